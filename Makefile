@@ -1,0 +1,145 @@
+# make              the programs, in build/
+# make SANITIZE=1   the same under ASan and UBSan, in build/asan/
+# make install      honours PREFIX and DESTDIR
+# make test | lint | fuzz | test-vm | bench     see docs/development.md
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+ifdef FUZZ
+BUILD ?= build/fuzz
+CC := clang
+INSTRUMENT := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+else ifdef SANITIZE
+BUILD ?= build/asan
+INSTRUMENT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# ASan cannot be linked statically, so session-init gets UBSan alone.
+INSTRUMENT_STATIC := -fsanitize=undefined -fsanitize-undefined-trap-on-error
+else
+BUILD ?= build
+FORTIFY := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+endif
+
+# Debian 12 ships llhttp only as sources; later releases have a library.
+LLHTTP_SOURCES ?= /usr/share/llhttp
+LLHTTP_INCLUDE ?= /usr/share/include/llhttp
+ifeq ($(shell $(PKG_CONFIG) --exists libllhttp && echo yes),yes)
+LLHTTP_LIBS := -lllhttp
+else
+LLHTTP_FLAGS := -isystem $(LLHTTP_INCLUDE) -DLLHTTP_STRICT_MODE=1
+LLHTTP := $(BUILD)/obj/llhttp.a
+endif
+
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wvla -Wundef -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wimplicit-fallthrough -Wno-unused-parameter
+LANGUAGE := -std=gnu17 -I. -D_GNU_SOURCE -DVERSION='"$(VERSION)"' $(LLHTTP_FLAGS)
+HARDEN := -fPIE -fstack-protector-strong -fstack-clash-protection $(FORTIFY)
+COMPILE = $(CC) $(LANGUAGE) $(HARDEN) -ffunction-sections -MMD -MP $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed,--gc-sections
+LIBS := -Wl,--start-group -ljansson -levent_core -lsqlite3 -lseccomp -lcap-ng -lnftnl -lmnl \
+	-larchive -lcares -lldns -lssl -lcrypto -lidn2 -lyaml -lm $(LLHTTP_LIBS) -Wl,--end-group
+
+# Each folder becomes one archive. An area names the folders that its program, unit tests
+# (tests/unit/AREA) and fuzz targets (tests/fuzz/AREA) link, users before what they use.
+AREA_base := runtime/base
+AREA_policy := runtime/policy $(AREA_base)
+AREA_confine := runtime/confine $(AREA_base)
+AREA_init := runtime/init $(AREA_confine)
+AREA_sandbox := runtime/sandbox runtime/policy $(AREA_confine)
+AREA_images := images images/unpack $(AREA_confine)
+AREA_netns := netns runtime/policy $(AREA_confine)
+AREA_gateway := netns/gateway $(AREA_netns)
+AREA_manager := runtime/manager runtime/sandbox runtime/init images $(AREA_netns)
+AREA_api := runtime/api $(AREA_manager)
+AREA_cli := cli cli/client $(AREA_policy)
+
+objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(filter-out %/main.c,$(wildcard $(1)/*.c)))
+archives = $(patsubst %,$(BUILD)/obj/%.a,$(AREA_$(1))) $(LLHTTP)
+binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
+
+PROGRAMS := sessiond sessionctl session-init session-gateway session-unpack
+
+.PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm bench cflags
+.SECONDEXPANSION:
+.SECONDARY:
+
+all: $(addprefix $(BUILD)/,$(PROGRAMS))
+unit: $(call binaries,tests/unit/*/*_test.c)
+fuzzers: $(call binaries,tests/fuzz/*/*_fuzz.c)
+tools: $(call binaries,tests/tools/*.c)
+
+$(BUILD)/sessiond: $(BUILD)/obj/runtime/api/main.o $(call archives,api)
+$(BUILD)/sessionctl: $(BUILD)/obj/cli/main.o $(call archives,cli)
+$(BUILD)/session-gateway: $(BUILD)/obj/netns/gateway/main.o $(call archives,gateway)
+$(BUILD)/session-unpack: $(BUILD)/obj/images/unpack/main.o $(call archives,images)
+$(addprefix $(BUILD)/,$(filter-out session-init,$(PROGRAMS))):
+	$(LINK) -pie $(INSTRUMENT) -o $@ $^ $(LIBS)
+
+$(BUILD)/session-init: $(BUILD)/static/runtime/init/main.o $(BUILD)/static/runtime/init.a \
+		$(BUILD)/static/runtime/base.a
+	$(LINK) -static-pie -o $@ $^
+
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $$(call archives,$$(*D))
+	@mkdir -p $(@D)
+	$(LINK) -pie $(INSTRUMENT) -o $@ $^ -lcmocka $(LIBS)
+
+$(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $$(call archives,$$(*D))
+	@mkdir -p $(@D)
+	$(LINK) -pie $(INSTRUMENT) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+# Test tools run inside sessions too, where there may be no C library.
+$(BUILD)/tests/tools/%: $(BUILD)/static/tests/tools/%.o
+	@mkdir -p $(@D)
+	$(LINK) -static-pie -o $@ $^
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(WARNINGS) $(INSTRUMENT) -c -o $@ $<
+
+$(BUILD)/static/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(WARNINGS) $(INSTRUMENT_STATIC) -c -o $@ $<
+
+$(BUILD)/llhttp/%.o: $(LLHTTP_SOURCES)/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(INSTRUMENT) -c -o $@ $<
+
+$(BUILD)/obj/llhttp.a: $(addprefix $(BUILD)/llhttp/,api.o http.o llhttp.o)
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/obj/%.a: $$(call objects,$$*,obj)
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/static/%.a: $$(call objects,$$*,static)
+	rm -f $@ && $(AR) rcs $@ $^
+
+# The programs find each other in the folder that holds them.
+install: all
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/libexec/sessiond"
+	install -m 755 $(addprefix $(BUILD)/,$(PROGRAMS)) "$(DESTDIR)$(PREFIX)/libexec/sessiond"
+	ln -sf ../libexec/sessiond/sessionctl ../libexec/sessiond/sessiond "$(DESTDIR)$(PREFIX)/bin"
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/sessionctl" "$(DESTDIR)$(PREFIX)/bin/sessiond"
+	rm -rf "$(DESTDIR)$(PREFIX)/libexec/sessiond"
+
+clean:
+	rm -rf $(BUILD)
+
+test lint fuzz:
+	scripts/$@
+
+test-vm: all tools
+	tests/vm/run
+
+bench: all tools
+	tests/bench/run
+
+cflags:
+	@echo $(LANGUAGE)
+
+-include $(shell find $(BUILD)/obj $(BUILD)/static -name '*.d' 2>/dev/null)

@@ -1,0 +1,84 @@
+/*
+ * The manager's side of the network: the gateway namespace, its nftables table, each session's
+ * veth pair, and the session-gateway process, which is restarted if it dies. All of it ends with
+ * the manager; the next one attaches the surviving sessions again. Nothing here waits for the
+ * gateway or believes it. IPv4 addresses are in host byte order.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "runtime/base/error.h"
+#include "runtime/policy/allowlist.h"
+
+/* Every session's resolver and default route. */
+#define NETWORK_GATEWAY_ADDRESS "169.254.53.1"
+
+struct event_base;
+struct network;
+struct network_link; /* one session's attachment */
+
+enum network_event_type {
+	NETWORK_ALLOWED, /* connected to a listed host */
+	NETWORK_REFUSED, /* stopped by policy */
+	NETWORK_FAILED,  /* listed, but did not resolve or answer */
+	NETWORK_CLOSED,  /* an allowed connection ended */
+	NETWORK_OMITTED, /* `count` events came too fast to be reported one by one */
+};
+
+/* The strings are printable UTF-8, never NULL, and valid during the call. */
+struct network_event {
+	enum network_event_type type;
+	const char *protocol; /* "tcp", "udp", "icmp", "dns", ... */
+	const char *host;     /* the name looked up, or else the address */
+	uint16_t port;
+	const char *address;                 /* the real address, if one was dialled or refused */
+	const char *reason;                  /* REFUSED and FAILED: for people */
+	uint64_t bytes_sent, bytes_received; /* CLOSED */
+	uint64_t count;                      /* OMITTED */
+};
+
+struct network_options {
+	uid_t gateway_id; /* user and group of session-gateway */
+	uint32_t synthetic_network;
+	unsigned synthetic_prefix_length;
+
+	/* `owner` is the link's. Neither hook is called for a link after network_detach(). */
+	void (*on_event)(void *owner, const struct network_event *event);
+
+	/* A listed name got its address for good. Store it, for network_restore_name(). */
+	void (*on_name)(void *owner, const char *name, uint32_t address);
+};
+
+struct network *network_start(struct event_base *base, const struct network_options *options,
+			      struct error *err);
+
+/* Every link must have been detached. Returns when the gateway is gone. */
+void network_stop(struct network *network);
+
+struct network_link_options {
+	int netns_fd;                   /* the session's; not kept */
+	const struct allowlist *policy; /* borrowed until network_detach() */
+	void *owner;
+	uint32_t address; /* 0 for a new session; its earlier one for a session taken up again */
+};
+
+/* Brings up `lo` and `eth0` in the session. On return its first packet is served with no stall. */
+struct network_link *network_attach(struct network *network,
+				    const struct network_link_options *options, struct error *err);
+
+uint32_t network_link_address(const struct network_link *link);
+
+/* Gives a session that was taken up again a name's earlier address. Call right after attaching. */
+MUST_CHECK int network_restore_name(struct network_link *link, const char *name, uint32_t address,
+				    struct error *err);
+
+/* Cuts the session's connections and removes its set elements. Frees `link`. */
+void network_detach(struct network_link *link);
+
+/*
+ * Calls `done` once, from the event loop, when everything that sessions have done so far has been
+ * reported, or after a bounded wait if the gateway is stuck or dead. On failure it never calls.
+ */
+MUST_CHECK int network_flush(struct network *network, void (*done)(void *context), void *context);

@@ -1,0 +1,52 @@
+/*
+ * What went wrong, why, and what to do. Library code fills a `struct error` and returns -1 (or
+ * NULL); only the code that handles it prints it. It holds no pointer, so a child can send it to
+ * its parent.
+ */
+#pragma once
+
+#include "runtime/base/cleanup.h"
+
+enum error_code {
+	ERROR_INTERNAL,
+	ERROR_INVALID,
+	ERROR_UNAUTHORIZED,
+	ERROR_FORBIDDEN,
+	ERROR_NOT_FOUND,
+	ERROR_IMAGE_NOT_FOUND,
+	ERROR_METHOD,
+	ERROR_CONFLICT,
+	ERROR_SESSION_ENDED,
+	ERROR_TOO_LARGE,
+	ERROR_UNSUPPORTED, /* this host cannot enforce what was asked for */
+	ERROR_LIMIT,       /* a limit of the session or tenant is reached */
+	ERROR_UNAVAILABLE, /* the node is full or stopping */
+	ERROR_NO_SPACE,
+	ERROR_CODE_COUNT,
+};
+
+struct error {
+	enum error_code code;
+	int errnum;
+	char message[512];
+	char remedy[256];
+};
+
+/* These four return -1, so that a failure is one return statement. */
+int error_set(struct error *err, enum error_code code, const char *format, ...) PRINTF(3, 4);
+
+/* Appends the text of errno, and derives the code from it. */
+int error_sys(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+/* Adds the remedy to an error that is already set. */
+int error_remedy(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+/* Puts "CONTEXT: " before the message. */
+int error_prefix(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+/* Makes an error that another process sent safe to use: a known code and printable text. */
+void error_distrust(struct error *err);
+
+const char *error_code_name(enum error_code code);
+enum error_code error_code_from_name(const char *name);
+int error_http_status(enum error_code code);

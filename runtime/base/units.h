@@ -1,0 +1,23 @@
+/* Sizes and durations as people write them. Case and surrounding spaces do not matter. */
+#pragma once
+
+#include <stdint.h>
+
+#include "runtime/base/error.h"
+
+#define KIB ((uint64_t)1 << 10)
+#define MIB ((uint64_t)1 << 20)
+#define GIB ((uint64_t)1 << 30)
+#define UNITS_TEXT_SIZE 32
+
+/* "4096", "64M", "64 MiB", "1.5GB". Every suffix is a power of 1,024. */
+MUST_CHECK int units_parse_size(const char *text, uint64_t *bytes, struct error *err);
+
+/* "30" (seconds), "250ms", "1.5s", "5m", "1h30m", "7d". */
+MUST_CHECK int units_parse_duration(const char *text, int64_t *ms, struct error *err);
+
+/* "64M", "1.5G". Returns `out`. */
+char *units_format_size(char out[UNITS_TEXT_SIZE], uint64_t bytes);
+
+/* In the largest unit that gives a whole number: "90s", "2h". Returns `out`. */
+char *units_format_duration(char out[UNITS_TEXT_SIZE], int64_t ms);

@@ -1,0 +1,120 @@
+#include "runtime/confine/user_namespace.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/securebits.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "runtime/base/file.h"
+
+struct founder {
+	int proc_fd;
+	uid_t owner;
+	int flags;
+	int netns_fd;
+	int errnum;
+};
+
+/*
+ * A namespace needs a process to found it. This one shares our memory and descriptors and exits
+ * at once, which is far cheaper than a fork; its zombie keeps the namespace until it is reaped.
+ * It makes raw calls only, since the C library's state is the parent's.
+ */
+__attribute__((no_sanitize("address"))) static int found_namespace(void *argument)
+{
+	struct founder *founder = argument;
+
+	/* Keeping the capabilities passes distributions' limits on unprivileged namespaces. */
+	if (syscall(SYS_prctl, PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) < 0 ||
+	    syscall(SYS_setresuid, -1, founder->owner, -1) < 0 ||
+	    syscall(SYS_unshare, founder->flags) < 0) {
+		founder->errnum = errno;
+	} else if (founder->flags & CLONE_NEWNET) {
+		founder->netns_fd = syscall(SYS_openat, founder->proc_fd, "self/ns/net", O_CLOEXEC);
+		founder->errnum = founder->netns_fd < 0 ? errno : 0;
+	}
+	return 0;
+}
+
+static int write_map(int proc_fd, pid_t pid, const char *file, unsigned first,
+		     const struct id_map *map)
+{
+	char path[64], line[64];
+
+	snprintf(path, sizeof(path), "%d/%s", pid, file);
+	snprintf(line, sizeof(line), "%u %u %u\n", first, map->host_id, map->count);
+	return file_write_at(proc_fd, path, line);
+}
+
+static int map_and_open(int proc_fd, pid_t pid, const struct id_map *map, struct error *err)
+{
+	char path[64];
+
+	if (write_map(proc_fd, pid, "uid_map", map->uid, map) < 0 ||
+	    write_map(proc_fd, pid, "gid_map", map->gid, map) < 0) {
+		error_sys(err, "cannot map ids to %u and up", map->host_id);
+		return error_remedy(err, "run the manager as the host's real root");
+	}
+	snprintf(path, sizeof(path), "%d/ns/user", pid);
+
+	int fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? error_sys(err, "cannot open the new user namespace") : fd;
+}
+
+static int explain_refusal(struct error *err)
+{
+	error_sys(err, "cannot create a user namespace");
+	if (err->errnum != ENOSPC)
+		return error_remedy(err, "run `sessionctl doctor`");
+	error_set(err, ERROR_UNAVAILABLE, "this host's limit on namespaces is reached");
+	return error_remedy(err, "raise the sysctls user.max_user_namespaces and "
+				 "user.max_net_namespaces, or destroy some sessions");
+}
+
+int user_namespace_create(int proc_fd, const struct id_map *map, int *netns_fd, struct error *err)
+{
+	_Alignas(16) char stack[16384];
+	struct founder founder = {
+		.proc_fd = proc_fd,
+		.owner = map->host_id,
+		.flags = CLONE_NEWUSER | (netns_fd ? CLONE_NEWNET : 0),
+		.netns_fd = -1,
+	};
+	pid_t pid = clone(found_namespace, stack + sizeof(stack),
+			  CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &founder);
+	if (pid < 0)
+		return explain_refusal(err);
+
+	errno = founder.errnum;
+	int fd = founder.errnum ? explain_refusal(err) : map_and_open(proc_fd, pid, map, err);
+	waitpid(pid, NULL, 0);
+	if (fd >= 0 && netns_fd)
+		*netns_fd = take_fd(&founder.netns_fd);
+	close_fd(&founder.netns_fd);
+	return fd;
+}
+
+int user_namespace_enter(int userns_fd, struct error *err)
+{
+	if (setns(userns_fd, CLONE_NEWUSER) < 0 || setgroups(0, NULL) < 0 ||
+	    setresgid(0, 0, 0) < 0 || setresuid(0, 0, 0) < 0)
+		return error_sys(err, "cannot enter the user namespace");
+	return 0;
+}
+
+int user_namespace_map_mount(int userns_fd, int tree_fd, struct error *err)
+{
+	struct mount_attr attr = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = userns_fd };
+
+	if (mount_setattr(tree_fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &attr, sizeof(attr)) == 0)
+		return 0;
+	if (errno != EINVAL)
+		return error_sys(err, "cannot make an idmapped mount");
+	error_set(err, ERROR_UNSUPPORTED, "its filesystem does not support idmapped mounts");
+	return error_remedy(err, "use a folder on ext4, XFS or Btrfs");
+}
