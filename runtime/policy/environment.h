@@ -8,35 +8,13 @@
 
 #include "runtime/base/fields.h"
 #include "runtime/policy/allowlist.h"
-
-#define ENVIRONMENT_MAX_MOUNTS 64
+#include "runtime/policy/host_mount.h"
+#include "runtime/policy/limits.h"
+#include "runtime/policy/named_values.h"
 
 enum rootfs_mode {
 	ROOTFS_READ_ONLY,
 	ROOTFS_EPHEMERAL
-};
-enum mount_mode {
-	MOUNT_RO,
-	MOUNT_RW,
-	MOUNT_COW
-};
-
-struct host_mount {
-	const char *source; /* absolute */
-	const char *target; /* absolute, with no ".", ".." or empty component; not "/" */
-	enum mount_mode mode;
-};
-
-/* A limit that was asked for must be enforced; a default one may become a warning. */
-struct limit {
-	uint64_t value;
-	bool asked;
-};
-
-struct limits {
-	struct limit memory;    /* bytes */
-	struct limit millicpus; /* 0: a fair share, with no ceiling */
-	struct limit pids;
 };
 
 /* Defaults are filled in. Strings and JSON values are borrowed from `document`. */
@@ -63,9 +41,3 @@ void environment_free(struct environment *environment);
  * limits {memory, cpus, pids}, and env as a list of names. It never holds a variable's value.
  */
 json_t *environment_describe(const struct environment *environment);
-
-/* json_t *: an object of valid variable names and string values. */
-field_reader field_variables;
-
-/* const char *: the name of a session or other stored object, [A-Za-z0-9][A-Za-z0-9._-]{0,62}. */
-field_reader field_name;

@@ -1,0 +1,24 @@
+/* The host paths that a session sees: the `mounts` key of an environment. */
+#pragma once
+
+#include "runtime/base/fields.h"
+
+#define ENVIRONMENT_MAX_MOUNTS 64
+
+enum mount_mode {
+	MOUNT_RO,
+	MOUNT_RW,
+	MOUNT_COW
+};
+
+struct host_mount {
+	const char *source; /* absolute */
+	const char *target; /* absolute, with no ".", ".." or empty component; not "/" */
+	enum mount_mode mode;
+};
+
+/* Returns the mounts in `list`, parents before their children. Sources are borrowed from it. */
+struct host_mount *host_mounts_parse(json_t *list, struct error *err);
+void host_mounts_free(struct host_mount *mounts, size_t count);
+
+json_t *host_mounts_describe(const struct host_mount *mounts, size_t count);

@@ -1,0 +1,178 @@
+/*
+ * A query never walks the entries. It spells out each pattern that could cover the host (one for
+ * each label of a name, or each prefix length in use) and looks that up. The index is a jansson
+ * object, whose hash has a random seed, because tenants choose the keys. It has two kinds of key:
+ *
+ *     "HOST PORT"   an entry; PORT is 0 for every port
+ *     "HOST"        the position of the last entry for HOST, which links to the one before it
+ */
+#include "runtime/policy/pattern_set.h"
+
+#include <string.h>
+
+#include "runtime/base/text.h"
+#include "runtime/policy/address.h"
+
+#define KEY_SIZE (HOST_PATTERN_TEXT_SIZE + 8)
+
+struct pattern_entry {
+	struct host_pattern pattern;
+	size_t previous; /* positions count from 1; 0 ends the chain */
+};
+
+static char *host_key(char out[KEY_SIZE], const struct host_pattern *pattern)
+{
+	struct host_pattern host = *pattern;
+
+	/* The first letter keeps the name "192.0.2.1" apart from that address. */
+	out[0] = 'a' + host.kind;
+	host.port = 0;
+	host_pattern_format(out + 1, &host);
+	return out;
+}
+
+static char *entry_key(char out[KEY_SIZE], const struct host_pattern *pattern, uint16_t port)
+{
+	size_t length = strlen(host_key(out, pattern));
+
+	snprintf(out + length, KEY_SIZE - length, " %u", port);
+	return out;
+}
+
+static size_t last_position(const struct pattern_set *set, const struct host_pattern *host)
+{
+	char key[KEY_SIZE];
+
+	if (!(set->kinds & 1U << host->kind))
+		return 0;
+	return json_integer_value(json_object_get(set->index, host_key(key, host)));
+}
+
+static bool has_port(const struct pattern_set *set, const struct host_pattern *host, uint16_t port)
+{
+	char key[KEY_SIZE];
+
+	return json_object_get(set->index, entry_key(key, host, port)) != NULL;
+}
+
+void pattern_set_clear(struct pattern_set *set)
+{
+	json_decref(set->index);
+	free(set->entries);
+	*set = (struct pattern_set){ 0 };
+}
+
+bool pattern_set_holds(const struct pattern_set *set, const struct host_pattern *pattern)
+{
+	return has_port(set, pattern, pattern->port);
+}
+
+static int make_room(struct pattern_set *set)
+{
+	if (!set->index)
+		set->index = json_object();
+	if (set->count == set->capacity) {
+		size_t capacity = set->capacity + set->capacity / 2 + 1;
+		struct pattern_entry *entries =
+			reallocarray(set->entries, capacity, sizeof(*entries));
+
+		if (!entries)
+			return -1;
+		set->entries = entries;
+		set->capacity = capacity;
+	}
+	return set->index ? 0 : -1;
+}
+
+int pattern_set_add(struct pattern_set *set, const struct host_pattern *pattern)
+{
+	char entry[KEY_SIZE], host[KEY_SIZE];
+	size_t previous = last_position(set, pattern);
+
+	entry_key(entry, pattern, pattern->port);
+	host_key(host, pattern);
+	if (make_room(set) < 0 || json_object_set_new(set->index, entry, json_true()) < 0)
+		return -1;
+	if (json_object_set_new(set->index, host, json_integer(set->count + 1)) < 0) {
+		json_object_del(set->index, entry);
+		return -1;
+	}
+	set->entries[set->count++] = (struct pattern_entry){ *pattern, previous };
+	set->kinds |= 1U << pattern->kind;
+	if (pattern->kind == PATTERN_NETWORK)
+		set->prefix_lengths |= (uint64_t)1 << pattern->prefix_length;
+	return 0;
+}
+
+const struct host_pattern *pattern_set_at(const struct pattern_set *set, size_t index)
+{
+	return index < set->count ? &set->entries[index].pattern : NULL;
+}
+
+/* Returns the stronger of `best` and what the entries for exactly `host` say about `port`. */
+static enum pattern_match improve(enum pattern_match best, const struct pattern_set *set,
+				  const struct host_pattern *host, uint16_t port)
+{
+	if (best == MATCH_FULL || !last_position(set, host))
+		return best;
+	return has_port(set, host, 0) || has_port(set, host, port) ? MATCH_FULL : MATCH_OTHER_PORT;
+}
+
+/* Steps through a.b.c, *.b.c, *.c and *. Returns false after the last. */
+static bool widen(struct host_pattern *host)
+{
+	const char *dot = strchr(host->name, '.');
+
+	if (host->kind == PATTERN_ANY)
+		return false;
+	if (dot)
+		memmove(host->name, dot + 1, strlen(dot));
+	host->kind = dot ? PATTERN_WILDCARD : PATTERN_ANY;
+	return true;
+}
+
+enum pattern_match pattern_set_match_name(const struct pattern_set *set, const char *name,
+					  uint16_t port)
+{
+	struct host_pattern host = { .kind = PATTERN_NAME };
+	enum pattern_match best = MATCH_NONE;
+
+	text_copy(host.name, sizeof(host.name), name);
+	do
+		best = improve(best, set, &host, port);
+	while (widen(&host));
+	return best;
+}
+
+enum pattern_match pattern_set_match_address(const struct pattern_set *set, uint32_t address,
+					     uint16_t port, unsigned shortest)
+{
+	struct host_pattern host = { .kind = PATTERN_ANY };
+	enum pattern_match best =
+		shortest == 0 ? improve(MATCH_NONE, set, &host, port) : MATCH_NONE;
+
+	host.kind = PATTERN_NETWORK;
+	for (unsigned length = shortest; length <= 32; length++)
+		if (set->prefix_lengths >> length & 1) {
+			host.address = address & address_mask(length);
+			host.prefix_length = length;
+			best = improve(best, set, &host, port);
+		}
+	return best;
+}
+
+void pattern_set_collect_ports(const struct pattern_set *set, const char *name,
+			       struct port_set *ports)
+{
+	struct host_pattern host = { .kind = PATTERN_NAME };
+
+	text_copy(host.name, sizeof(host.name), name);
+	do
+		for (size_t at = last_position(set, &host); at;
+		     at = set->entries[at - 1].previous) {
+			uint16_t port = set->entries[at - 1].pattern.port;
+
+			ports->words[port / 64] |= (uint64_t)1 << port % 64;
+		}
+	while (widen(&host));
+}
