@@ -1,0 +1,32 @@
+# What every integration test loads: `load ../lib/harness`. See docs/development.md.
+
+if [[ -z ${TESTNET-} || -z ${BUILD-} ]]; then
+	echo "run this file with: tests/integration/run $BATS_TEST_FILENAME" >&2
+	exit 1
+fi
+
+bats_require_minimum_version 1.5.0
+bats_load_library bats-support
+bats_load_library bats-assert
+
+# shellcheck source=tests/lib/cgroups.bash
+. "$REPO/tests/lib/cgroups.bash"
+# shellcheck source=tests/lib/checks.bash
+. "$REPO/tests/lib/checks.bash"
+# shellcheck source=tests/lib/hosts.bash
+. "$REPO/tests/lib/hosts.bash"
+# shellcheck source=tests/lib/images.bash
+. "$REPO/tests/lib/images.bash"
+# shellcheck source=tests/lib/manager.bash
+. "$REPO/tests/lib/manager.bash"
+
+# A file that needs more, or less, defines its own.
+# shellcheck disable=SC2119 # no options are meant
+setup_file() {
+	start_manager
+	import_images
+}
+
+setup() {
+	reset_hosts
+}

@@ -1,0 +1,76 @@
+# Managers under test. Each has a state directory in $TESTNET/roots, where the runner finds it
+# afterwards, shuts it down and reads its log for sanitizer reports.
+
+# Points SESSIONCTL_ROOT at a fresh state directory. In a test, that lasts to the test's end.
+new_root() {
+	mkdir -p "$TESTNET/roots"
+	SESSIONCTL_ROOT=$(mktemp -d "$TESTNET/roots/XXXXXX")
+	export SESSIONCTL_ROOT
+}
+
+# start_manager [OPTION...]: starts sessiond on $SESSIONCTL_ROOT.
+start_manager() {
+	sessiond --root "$SESSIONCTL_ROOT" --daemon "$@" 3>&- 4>&-
+}
+
+manager_pid() {
+	cat "$SESSIONCTL_ROOT/sessiond.pid"
+}
+
+gateway_pid() {
+	pgrep -P "$(manager_pid)" -x session-gateway
+}
+
+# gone PID: the process has ended.
+gone() {
+	local state
+	! state=$(ps -o state= -p "$1") || [[ $state == Z ]]
+}
+
+# Ends the manager as a crash would.
+kill_manager() {
+	local pid
+	pid=$(manager_pid)
+	kill -KILL "$pid"
+	eventually gone "$pid"
+}
+
+# api METHOD PATH [CURL OPTION...]: prints the reply's body.
+api() {
+	curl -sS --unix-socket "$SESSIONCTL_ROOT/sessiond.sock" -X "$1" "http://localhost$2" "${@:3}"
+}
+
+# Prints a path to the gateway namespace. Of the namespaces that the manager holds open, it is the
+# one with a firewall.
+gateway_namespace() {
+	local fd
+	while read -r fd; do
+		if [[ -n $(nsenter --net="$fd" nft list tables 2>/dev/null) ]]; then
+			echo "$fd"
+			return
+		fi
+	done < <(held_namespaces)
+
+	# A test may have flushed the rules; only sessions have an eth0.
+	while read -r fd; do
+		if ! nsenter --net="$fd" ip link show eth0 &>/dev/null; then
+			echo "$fd"
+			return
+		fi
+	done < <(held_namespaces)
+	echo "the manager holds no gateway namespace" >&2
+	return 1
+}
+
+held_namespaces() {
+	local own
+	own=$(stat -Lc %i /proc/self/ns/net)
+	find "/proc/$(manager_pid)/fd" -lname 'net:*' ! -lname "net:?$own?" 2>/dev/null
+}
+
+# in_gateway COMMAND...: runs it, nft or ip say, in the gateway namespace.
+in_gateway() {
+	local namespace
+	namespace=$(gateway_namespace) || return
+	nsenter --net="$namespace" "$@"
+}
