@@ -1,4 +1,5 @@
 # The test network itself: what the other files rely on when they say "the far end saw nothing".
+# Plain build only: it runs none of the programs.
 
 load ../lib/harness
 

@@ -1,6 +1,7 @@
 # The root filesystems that tests use.
 
 export BUSYBOX_TAR=$REPO/build/test-images/busybox.tar
+export DEBIAN_TAR=$REPO/build/test-images/debian.tar # made if a test file names this variable
 export TOOLS_TAR=$TESTNET/tools.tar
 
 # For create and run: a session with the host's own curl, python3, git, ssh and node, which trust
