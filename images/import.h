@@ -18,6 +18,7 @@ struct image_import_result {
 /* The hooks run from the event loop, never from inside a call below. */
 struct image_import_options {
 	uint64_t max_bytes;          /* unpacked; 0 for the default limit */
+	uint64_t max_entries;        /* likewise */
 	const char *expected_digest; /* or NULL; copied */
 
 	/* There is room for image_import_write() again. */

@@ -1,0 +1,130 @@
+/*
+ * The jail's root is a detached mount of the destination. Such a mount has no parent, so no ".."
+ * leads anywhere, and it vanishes with the process. An archive that takes the parser over can
+ * write what it likes there, as it could by asking, and nothing else: it cannot start a program,
+ * make a socket, signal a process or map new code.
+ */
+#include "images/unpack/jail.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "images/unpack/limits.h"
+#include "runtime/confine/capabilities.h"
+#include "runtime/confine/id_range.h"
+#include "runtime/confine/syscall_filter.h"
+#include "runtime/confine/user_namespace.h"
+
+#if defined(__SANITIZE_ADDRESS__)
+#define SANITIZED 1
+#elif defined(__has_feature)
+#define SANITIZED __has_feature(address_sanitizer)
+#else
+#define SANITIZED 0
+#endif
+
+/* Within the user namespace: to give files their owners, and then still write and date them. */
+static const int capabilities[] = { CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID };
+
+static const struct syscall_rule rules[] = {
+	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
+	/* Device 0:0 needs no capability, and overlayfs reads it as a whiteout. */
+	{ "mknodat", 0, { { 2, S_IFMT, S_IFIFO } } },
+	{ "fcntl", 0, { { 1, UINT32_MAX, F_GETFL } } },
+	{ "fcntl", 0, { { 1, UINT32_MAX, F_SETFD } } },
+};
+
+static const struct syscall_policy policy = {
+	.allowed = "read write pwrite64 lseek ftruncate close sendmsg "
+		   "openat openat2 getdents64 fstat newfstatat statx readlinkat "
+		   "mkdirat symlinkat linkat unlinkat renameat renameat2 "
+		   "umask fchmod fchown fchownat utimensat fsetxattr "
+		   "brk munmap mremap madvise futex sigaltstack rt_sigreturn restart_syscall "
+		   "exit exit_group",
+	.rules = rules,
+	.rule_count = COUNT_OF(rules),
+};
+
+static int create_user_namespace(uid_t first_id, struct error *err)
+{
+	struct id_map map = { .host_id = first_id, .count = ID_RANGE_SIZE };
+	AUTO_CLOSE int proc_fd = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (proc_fd < 0)
+		return error_sys(err, "cannot open /proc");
+	return user_namespace_create(proc_fd, &map, NULL, err);
+}
+
+static int mount_destination(int directory_fd, int userns_fd, struct error *err)
+{
+	struct mount_attr inert = { .attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
+						MOUNT_ATTR_NOEXEC };
+	AUTO_CLOSE int fd =
+		open_tree(directory_fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
+
+	if (fd < 0 || mount_setattr(fd, "", AT_EMPTY_PATH, &inert, sizeof(inert)) < 0)
+		return error_sys(err, "cannot mount the image's directory");
+	if (user_namespace_map_mount(userns_fd, fd, err) < 0)
+		return error_prefix(err, "cannot keep images in the state directory");
+	return take_fd(&fd);
+}
+
+static int lower_limit(int resource, rlim_t most)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) < 0)
+		return -1;
+	if (limit.rlim_max > most)
+		limit.rlim_max = most;
+	limit.rlim_cur = limit.rlim_max;
+	return setrlimit(resource, &limit);
+}
+
+static int limit_resources(struct error *err)
+{
+	/* ASan reserves terabytes of addresses, and reports on standard error. */
+	if (SANITIZED)
+		return 0;
+	if (lower_limit(RLIMIT_AS, UNPACK_MAX_MEMORY) < 0 ||
+	    lower_limit(RLIMIT_CPU, UNPACK_MAX_CPU_SECONDS) < 0)
+		return error_sys(err, "cannot limit the unpacker's memory and time");
+	/* Standard error is the manager's log, and standard output is /dev/null. */
+	if (dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
+		return error_sys(err, "cannot close the log");
+	return 0;
+}
+
+int jail_enter(int directory_fd, uid_t first_id, struct error *err)
+{
+	AUTO_CLOSE int outside_fd = directory_fd;
+	AUTO_CLOSE int userns_fd = create_user_namespace(first_id, err);
+	if (userns_fd < 0)
+		return -1;
+
+	/* This one stays open: closing it would unmount the root. */
+	int root_fd = mount_destination(outside_fd, userns_fd, err);
+	if (root_fd < 0 || limit_resources(err) < 0)
+		return -1;
+	if (unshare(CLONE_NEWNET | CLONE_NEWIPC) < 0)
+		return error_sys(err, "cannot take the network from the unpacker");
+	if (user_namespace_enter(userns_fd, err) < 0)
+		return -1;
+	if (fchdir(root_fd) < 0 || chroot(".") < 0)
+		return error_sys(err, "cannot enter the image's directory");
+	if (capabilities_keep_only(capabilities, COUNT_OF(capabilities), err) < 0)
+		return -1;
+
+	/* A change of ids resets both, so they come last. */
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		return error_sys(err, "cannot tie the unpacker to the manager");
+	return syscall_filter_enter(&policy, 1, err);
+}

@@ -1,0 +1,94 @@
+/*
+ * Setuid and setgid bits are kept, so that the image stays what its package manager expects. They
+ * give nothing: sessions run with no_new_privs on nosuid mounts, and no other user of the host can
+ * enter the store. File capabilities would be as idle, but writing them takes CAP_SETFCAP, so they
+ * go the way of all attributes outside "user.".
+ */
+#include "images/unpack/metadata.h"
+
+#include <archive.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/xattr.h>
+
+#include "runtime/base/text.h"
+#include "runtime/confine/id_range.h"
+
+#define NOBODY 65534
+
+struct metadata {
+	uid_t uid;
+	gid_t gid;
+	struct timespec times[2];
+};
+
+static bool fits(int64_t id)
+{
+	return id >= 0 && id < ID_RANGE_SIZE;
+}
+
+static struct metadata read_metadata(struct archive_entry *header, const char *path,
+				     struct warnings *warnings)
+{
+	int64_t uid = archive_entry_uid(header), gid = archive_entry_gid(header);
+	struct timespec mtime = { archive_entry_mtime(header), archive_entry_mtime_nsec(header) };
+
+	if (!fits(uid) || !fits(gid))
+		warnings_add(warnings, WARNING_OWNER, path);
+	if (archive_entry_acl_types(header))
+		warnings_add(warnings, WARNING_ACL, path);
+	return (struct metadata){
+		.uid = fits(uid) ? uid : NOBODY,
+		.gid = fits(gid) ? gid : NOBODY,
+		.times = { mtime, mtime },
+	};
+}
+
+/* The tree is a lower layer, and overlayfs takes orders from its own attributes there. */
+static bool may_keep(const char *name)
+{
+	return text_starts_with(name, "user.") && !strstr(name, ".overlay.");
+}
+
+/* An attribute that the filesystem has no room or support for is dropped too. */
+static bool copy_attributes(int fd, struct archive_entry *header)
+{
+	const char *name;
+	const void *value;
+	size_t size;
+	bool all = true;
+
+	archive_entry_xattr_reset(header);
+	while (archive_entry_xattr_next(header, &name, &value, &size) == ARCHIVE_OK)
+		if (!may_keep(name) || fsetxattr(fd, name, value, size, 0) < 0)
+			all = false;
+	return all;
+}
+
+int metadata_apply(int fd, struct archive_entry *header, const char *path,
+		   struct warnings *warnings)
+{
+	struct metadata metadata = read_metadata(header, path, warnings);
+
+	if (!copy_attributes(fd, header))
+		warnings_add(warnings, WARNING_ATTRIBUTE, path);
+
+	/* The mode follows the owner, since chown clears the setuid bit. */
+	if (fchown(fd, metadata.uid, metadata.gid) < 0 ||
+	    fchmod(fd, archive_entry_perm(header) & ALLPERMS) < 0)
+		return -1;
+	return futimens(fd, metadata.times);
+}
+
+int metadata_apply_at(int dir_fd, const char *name, struct archive_entry *header, const char *path,
+		      struct warnings *warnings)
+{
+	struct metadata metadata = read_metadata(header, path, warnings);
+
+	if (archive_entry_xattr_count(header))
+		warnings_add(warnings, WARNING_ATTRIBUTE, path);
+	if (fchownat(dir_fd, name, metadata.uid, metadata.gid, AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
+	return utimensat(dir_fd, name, metadata.times, AT_SYMLINK_NOFOLLOW);
+}

@@ -1,0 +1,32 @@
+/*
+ * The entries of a tar, read strictly: what libarchive would pass over with a warning is an error
+ * here, since the result would be a wrong tree. Names are the archive's own bytes.
+ */
+#pragma once
+
+#include <archive_entry.h>
+#include <stdint.h>
+
+#include "runtime/base/error.h"
+
+struct tar;
+
+struct tar_block {
+	const void *data;
+	size_t length;
+	int64_t offset; /* in the file; what no block covers is a hole */
+};
+
+/* Borrows `fd`. The contents of the files may add up to `max_bytes`. */
+struct tar *tar_open(int fd, uint64_t max_bytes, struct error *err);
+
+/* Returns 1 with an entry, which lasts until the next call, or 0 at the end of the input. */
+MUST_CHECK int tar_next_entry(struct tar *tar, struct archive_entry **entry, struct error *err);
+
+/* Returns 1 with a block of the current entry's contents, or 0 after the last. */
+MUST_CHECK int tar_next_block(struct tar *tar, struct tar_block *block, struct error *err);
+
+uint64_t tar_entry_count(const struct tar *tar);
+uint64_t tar_content_bytes(const struct tar *tar);
+
+void tar_close(struct tar *tar);
