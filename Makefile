@@ -39,7 +39,7 @@ HARDEN := -fPIE -fstack-protector-strong -fstack-clash-protection $(FORTIFY)
 COMPILE = $(CC) $(LANGUAGE) $(HARDEN) -ffunction-sections -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed,--gc-sections
 LIBS := -Wl,--start-group -ljansson -levent_core -lsqlite3 -lseccomp -lcap-ng -lnftnl -lmnl \
-	-larchive -lcares -lldns -lssl -lcrypto -lidn2 -lyaml -lm $(LLHTTP_LIBS) -Wl,--end-group
+	-larchive -lz -lcares -lldns -lssl -lcrypto -lidn2 -lyaml -lm $(LLHTTP_LIBS) -Wl,--end-group
 
 # Each folder becomes one archive. An area names the folders that its program, unit tests
 # (tests/unit/AREA) and fuzz targets (tests/fuzz/AREA) link, users before what they use.

@@ -1,0 +1,134 @@
+#include "runtime/init/command.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "runtime/base/file.h"
+#include "runtime/base/process.h"
+#include "runtime/base/text.h"
+#include "runtime/init/account.h"
+
+#define DEFAULT_DIRECTORY "/scratch"
+#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+int command_describe_failure(struct exec_failure *failure, int status, const struct error *err)
+{
+	*failure = (struct exec_failure){ .status = status, .errnum = err->errnum };
+	text_copy(failure->message, sizeof(failure->message), err->message);
+	text_copy(failure->remedy, sizeof(failure->remedy), err->remedy);
+	return -1;
+}
+
+static int set_variables(const struct command_spec *spec, struct account *account,
+			 struct error *err)
+{
+	int failed = clearenv();
+
+	for (size_t i = 0; i < spec->variable_count; i++)
+		failed |= putenv(spec->variables[i]);
+	if (!getenv("HOME"))
+		account_provide_home(account);
+	failed |= setenv("HOME", account->home, false);
+	failed |= setenv("PATH", DEFAULT_PATH, false);
+	if (spec->terminal)
+		failed |= setenv("TERM", "xterm", false);
+	return failed ? error_sys(err, "cannot set the command's variables") : 0;
+}
+
+static int prepare(const struct command_spec *spec, struct account *account,
+		   const struct streams *streams, struct error *err)
+{
+	const char *directory = spec->directory ? spec->directory : DEFAULT_DIRECTORY;
+
+	/* Out of memory, the kernel then takes a command, and never init or a monitor. */
+	if (file_write_at(AT_FDCWD, "/proc/self/oom_score_adj", "1000") < 0 || setsid() < 0)
+		return error_sys(err, "cannot set up the command's process");
+	if (streams_attach(streams, err) < 0 || set_variables(spec, account, err) < 0 ||
+	    account_become(account, err) < 0)
+		return -1;
+	if (chdir(DEFAULT_DIRECTORY) < 0 || chdir(directory) < 0) {
+		error_sys(err, "cannot start in %s", directory);
+		return error_remedy(err, "name a folder in the session that this user may enter");
+	}
+
+	/* Nobody would see the exit of a command whose monitor is gone. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+	process_reset_signals();
+	return 0;
+}
+
+static int explain_exec_failure(const char *program, struct error *err)
+{
+	int errnum = errno;
+
+	if (errnum != ENOENT && errnum != ENOTDIR) {
+		error_sys(err, "cannot run %s", program);
+		return EXEC_STATUS_NOT_EXECUTABLE;
+	}
+	if (strchr(program, '/') && access(program, F_OK) == 0) {
+		error_set(err, ERROR_INVALID,
+			  "cannot run %s: its interpreter is not in the session", program);
+		error_remedy(err, "check its #! line, and that it does not end in CRLF");
+	} else {
+		error_set(err, ERROR_INVALID, "%s: command not found", program);
+		if (strchr(program, ' '))
+			error_remedy(err, "give each argument by itself, or use sh -c");
+	}
+	return EXEC_STATUS_NOT_FOUND;
+}
+
+static _Noreturn void run(const struct command_spec *spec, struct account *account,
+			  const struct streams *streams, int report_fd)
+{
+	struct exec_failure failure;
+	struct error err;
+	int status = EXEC_STATUS_OUR_FAILURE;
+
+	if (prepare(spec, account, streams, &err) == 0) {
+		execvp(spec->argv[0], spec->argv);
+		status = explain_exec_failure(spec->argv[0], &err);
+	}
+	command_describe_failure(&failure, status, &err);
+	_exit(file_write_all(report_fd, &failure, sizeof(failure)) < 0 ? EXEC_STATUS_OUR_FAILURE
+								       : status);
+}
+
+static int open_streams(const struct command_spec *spec, uid_t owner, struct streams *streams,
+			struct error *err)
+{
+	if (spec->terminal)
+		return streams_open_terminal(streams, spec->terminal_size, owner, err);
+	return streams_open_pipes(streams, err);
+}
+
+pid_t command_start(const struct command_spec *spec, struct streams *streams,
+		    struct exec_failure *failure)
+{
+	struct account account;
+	struct error err;
+	int report[2];
+	pid_t pid;
+
+	if (account_find(spec->user, &account, &err) < 0 ||
+	    open_streams(spec, account.uid, streams, &err) < 0)
+		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
+	if (pipe2(report, O_CLOEXEC) < 0 || (pid = fork()) < 0) {
+		error_sys(&err, "cannot start a process in the session");
+		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
+	}
+	if (pid == 0)
+		run(spec, &account, streams, report[1]);
+
+	streams_close_theirs(streams);
+	close(report[1]);
+	ssize_t reported = TEMP_FAILURE_RETRY(read(report[0], failure, sizeof(*failure)));
+	close(report[0]);
+	if (reported <= 0)
+		return pid;
+	waitpid(pid, NULL, 0);
+	return -1;
+}

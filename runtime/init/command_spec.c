@@ -1,0 +1,121 @@
+#include "runtime/init/command_spec.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "runtime/base/file.h"
+
+static void make_room(struct command_writer *writer, size_t more)
+{
+	size_t needed = writer->length + more;
+
+	if (needed > COMMAND_SPEC_MAX_SIZE) {
+		writer->errnum = E2BIG;
+	} else if (needed > writer->capacity) {
+		char *larger = realloc(writer->data, needed * 2);
+
+		if (!larger) {
+			writer->errnum = ENOMEM;
+			return;
+		}
+		writer->data = larger;
+		writer->capacity = needed * 2;
+	}
+}
+
+void command_writer_add(struct command_writer *writer, enum command_tag tag, const char *format,
+			...)
+{
+	va_list args;
+
+	va_start(args, format);
+	size_t size = vsnprintf(NULL, 0, format, args) + 1;
+	va_end(args);
+
+	make_room(writer, 1 + size);
+	if (writer->errnum)
+		return;
+	writer->data[writer->length++] = tag;
+	va_start(args, format);
+	vsnprintf(writer->data + writer->length, size, format, args);
+	va_end(args);
+	writer->length += size;
+}
+
+int command_writer_finish(struct command_writer *writer, struct error *err)
+{
+	AUTO_FREE char *data = take_ptr(&writer->data);
+	AUTO_CLOSE int fd = memfd_create("command", MFD_CLOEXEC);
+
+	if (writer->errnum)
+		errno = writer->errnum;
+	if (writer->errnum || fd < 0 || file_write_all(fd, data, writer->length) < 0)
+		return error_sys(err, "cannot pass the command to the session");
+	return take_fd(&fd);
+}
+
+/* Makes room for `more` strings and the final NULL. */
+static bool extend(char ***list, size_t count, size_t more)
+{
+	char **larger = reallocarray(*list, count + more + 1, sizeof(*larger));
+
+	if (larger)
+		*list = larger;
+	return larger;
+}
+
+static int take_string(struct command_spec *spec, char *tagged, struct error *err)
+{
+	char *text = tagged + 1;
+
+	switch (*tagged) {
+	case COMMAND_ARGUMENT:
+		spec->argv[spec->argc++] = text;
+		return 0;
+	case COMMAND_VARIABLE:
+		spec->variables[spec->variable_count++] = text;
+		return 0;
+	case COMMAND_USER:
+		spec->user = text;
+		return 0;
+	case COMMAND_DIRECTORY:
+		spec->directory = text;
+		return 0;
+	case COMMAND_TERMINAL:
+		spec->terminal = true;
+		spec->terminal_size = strtoul(text, NULL, 10);
+		return 0;
+	default:
+		error_set(err, ERROR_UNSUPPORTED, "this session was started by an earlier release");
+		return error_remedy(err, "create a new session");
+	}
+}
+
+int command_spec_read(struct command_spec *spec, int fd, struct error *err)
+{
+	struct stat status;
+	size_t count = 0;
+
+	if (fstat(fd, &status) < 0)
+		return error_sys(err, "cannot read the command");
+
+	/* pread, since every monitor shares the offset of the session's variables. */
+	size_t size = status.st_size;
+	char *data = calloc(size + 1, 1);
+	if (!data || pread(fd, data, size, 0) != (ssize_t)size)
+		return error_sys(err, "cannot read the command");
+
+	for (size_t at = 0; at < size; at += strlen(data + at) + 1)
+		count++;
+	if (!extend(&spec->argv, spec->argc, count) ||
+	    !extend(&spec->variables, spec->variable_count, count))
+		return error_sys(err, "cannot read the command");
+	for (size_t at = 0; at < size; at += strlen(data + at) + 1)
+		if (take_string(spec, data + at, err) < 0)
+			return -1;
+	spec->argv[spec->argc] = NULL;
+	spec->variables[spec->variable_count] = NULL;
+	return 0;
+}

@@ -1,0 +1,50 @@
+/*
+ * A command, as the manager hands it to init: a memory file of terminated strings, each starting
+ * with a tag. A file, because arguments may be larger than a message.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "runtime/base/error.h"
+
+#define COMMAND_SPEC_MAX_SIZE (16 * 1024 * 1024)
+
+enum command_tag {
+	COMMAND_ARGUMENT = 'a',
+	COMMAND_VARIABLE = 'e',  /* NAME=VALUE; a later one replaces an earlier */
+	COMMAND_USER = 'u',      /* USER[:GROUP] */
+	COMMAND_DIRECTORY = 'w', /* an absolute path */
+	COMMAND_TERMINAL = 't',  /* rows << 16 | columns, in decimal */
+};
+
+/* Starts zeroed. */
+struct command_writer {
+	char *data;
+	size_t length;
+	size_t capacity;
+	int errnum;
+};
+
+/* A failure is kept for command_writer_finish(). */
+void command_writer_add(struct command_writer *writer, enum command_tag tag, const char *format,
+			...) PRINTF(3, 4);
+
+/* Returns the file, and releases the writer. */
+MUST_CHECK int command_writer_finish(struct command_writer *writer, struct error *err);
+
+/* Starts zeroed. It is never freed: its reader is a process that lives for one command. */
+struct command_spec {
+	char **argv;
+	size_t argc;
+	char **variables;
+	size_t variable_count;
+	const char *user;      /* or NULL */
+	const char *directory; /* or NULL */
+	bool terminal;
+	uint32_t terminal_size;
+};
+
+/* Adds the file's contents to `spec`. The lists end with NULL. */
+MUST_CHECK int command_spec_read(struct command_spec *spec, int fd, struct error *err);

@@ -1,0 +1,16 @@
+/* Places to mount on, in a tree where any name may be a link that an image or a workspace planted.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "runtime/base/error.h"
+
+/*
+ * Returns the absolute `path`, resolved inside `root_fd`. What is missing is made, but never in a
+ * host's folder. The working directory is the scratch filesystem.
+ */
+MUST_CHECK int mount_point_open(int root_fd, const char *path, bool is_folder, struct error *err);
+
+/* Makes `name` a real folder, in place of any file or link. Sets errno. */
+MUST_CHECK int mount_point_force_folder(int dir_fd, const char *name, mode_t mode);

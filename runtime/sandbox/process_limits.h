@@ -1,0 +1,8 @@
+/* Gives a session the same resource limits and priorities, whatever the manager was started with.
+ */
+#pragma once
+
+#include "runtime/base/error.h"
+
+/* No limit goes above the hard limit that was inherited. */
+MUST_CHECK int process_limits_reset(int proc_fd, struct error *err);

@@ -1,0 +1,245 @@
+/*
+ * One tmpfs, the scratch, holds all that a session can write, so one size bounds it:
+ *
+ *   lower/          the image, read-only, with its owners mapped to the session's ids
+ *   upper/ work/    the overlay's other layers
+ *   root/           the overlay, which becomes /
+ *   scratch/ tmp/ var-tmp/ dev/     bound into the root
+ *
+ * The root is an overlay even when it is read-only, since an image may lack the folders that we
+ * mount on. The session never sees the top of the scratch: it goes with the old root.
+ */
+#include "runtime/sandbox/rootfs.h"
+
+#include <fcntl.h>
+#include <linux/securebits.h>
+#include <sched.h>
+#include <sys/fsuid.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "runtime/base/file.h"
+#include "runtime/confine/user_namespace.h"
+#include "runtime/sandbox/devices.h"
+#include "runtime/sandbox/host_tree.h"
+#include "runtime/sandbox/mount.h"
+#include "runtime/sandbox/mount_point.h"
+#include "runtime/sandbox/procfs.h"
+
+/* The inodes that we use ourselves, with the most mounts. */
+#define OWN_INODES 512
+
+struct build {
+	const struct sandbox_options *options;
+	int image_fd;
+	int scratch_fd; /* also the working directory */
+	int root_fd;
+	struct host_tree trees[ENVIRONMENT_MAX_MOUNTS];
+};
+
+enum backing {
+	BACKING_NONE,    /* only has to be there */
+	BACKING_SCRATCH, /* starts empty */
+	BACKING_OVERLAY, /* starts as the image has it, and stays writable */
+};
+
+static const struct {
+	const char *name;
+	mode_t mode;
+	enum backing backing;
+} folders[] = {
+	{ "proc", 0555, BACKING_NONE },        { "dev", 0755, BACKING_NONE },
+	{ "scratch", 01777, BACKING_SCRATCH }, { "tmp", 01777, BACKING_SCRATCH },
+	{ "run", 0755, BACKING_OVERLAY },      { "root", 0700, BACKING_OVERLAY },
+	{ "home", 0755, BACKING_OVERLAY },
+};
+
+static int name_mount(const struct host_mount *mount, struct error *err)
+{
+	return error_prefix(err, "cannot mount %s", mount->source);
+}
+
+static int open_trees(struct build *build, int proc_fd, int userns_fd, struct error *err)
+{
+	const struct sandbox_options *options = build->options;
+	const struct environment *environment = options->environment;
+	const struct host_tree_options host = { .proc_fd = proc_fd,
+						.first_id = options->first_id,
+						.state_path = options->state_path };
+
+	build->image_fd = mount_clone(options->image_fd, "", 0, MOUNT_PLAIN | MOUNT_ATTR_RDONLY);
+	if (build->image_fd < 0)
+		return error_sys(err, "cannot mount the image");
+	if (user_namespace_map_mount(userns_fd, build->image_fd, err) < 0)
+		return error_prefix(err, "cannot use the images in %s", options->state_path);
+	for (size_t i = 0; i < environment->mount_count; i++)
+		if (host_tree_open(&build->trees[i], &environment->mounts[i], &host, err) < 0)
+			return name_mount(&environment->mounts[i], err);
+	return 0;
+}
+
+/* From here on what we make belongs to the session's root, though we keep real root's powers. */
+static int own_files_as(uid_t id, struct error *err)
+{
+	umask(0);
+	if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) < 0)
+		return error_sys(err, "cannot keep the capabilities that mounting needs");
+	setfsuid(id);
+	setfsgid(id);
+	if ((uid_t)setfsuid(-1) != id || (gid_t)setfsgid(-1) != id)
+		return error_set(err, ERROR_INTERNAL, "cannot make files as user %u", id);
+	return 0;
+}
+
+static int mount_scratch(struct build *build, struct error *err)
+{
+	const struct environment *environment = build->options->environment;
+	uint64_t spare_memory = environment->limits.memory.value - environment->scratch;
+	char size[24], inodes[24];
+	const char *options[] = { "size", size, "nr_inodes", inodes, "mode", "0700", NULL };
+
+	/* An inode pins about 1 KiB that `size` does not count: ENOSPC must still come first. */
+	snprintf(size, sizeof(size), "%llu", (unsigned long long)environment->scratch);
+	snprintf(inodes, sizeof(inodes), "%llu",
+		 (unsigned long long)MIN(spare_memory / 4096, environment->scratch / 1024) +
+			 OWN_INODES);
+
+	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		return error_sys(err, "cannot make a mount namespace");
+
+	/* Any folder would do as a place to build. Every host has this one. */
+	build->scratch_fd = mount_new("tmpfs", options, MOUNT_ATTR_NOSUID);
+	if (build->scratch_fd < 0 || mount_attach(build->scratch_fd, AT_FDCWD, "/proc") < 0 ||
+	    fchdir(build->scratch_fd) < 0)
+		return error_sys(err, "cannot mount the scratch filesystem");
+	return 0;
+}
+
+static int mount_overlay(struct build *build, struct error *err)
+{
+	if (mkdir("lower", 0700) < 0 || mkdir("upper", 0755) < 0 || mkdir("work", 0700) < 0 ||
+	    mkdir("root", 0700) < 0 || mount_attach(build->image_fd, AT_FDCWD, "lower") < 0)
+		return error_sys(err, "cannot make the root filesystem's layers");
+	build->root_fd = mount_new_overlay("lower", "upper", "work");
+	if (build->root_fd < 0 || mount_attach(build->root_fd, AT_FDCWD, "root") < 0) {
+		error_sys(err, "cannot mount the root filesystem");
+		return error_remedy(err, "run `sessionctl doctor`");
+	}
+	return 0;
+}
+
+/* A link that leads to a folder of the image is kept, with what that folder holds. */
+static int open_system_folder(int root_fd, const char *name)
+{
+	int fd = file_open_in_root(root_fd, name, O_PATH | O_DIRECTORY, 0);
+
+	if (fd >= 0 || mount_point_force_folder(root_fd, name, 0755) < 0)
+		return fd;
+	return file_open_in_root(root_fd, name, O_PATH | O_DIRECTORY, 0);
+}
+
+static int replace_file(int dir_fd, const char *name, const char *start, const char *value)
+{
+	if (unlinkat(dir_fd, name, 0) < 0 && errno != ENOENT)
+		return -1;
+
+	AUTO_CLOSE int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	return fd < 0 || dprintf(fd, "%s%s\n", start, value) < 0 ? -1 : 0;
+}
+
+static int write_network_files(const struct build *build, struct error *err)
+{
+	const char *hosts = "127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.1.1 ";
+	const struct sandbox_options *options = build->options;
+	AUTO_CLOSE int etc_fd = open_system_folder(build->root_fd, "etc");
+
+	if (etc_fd < 0 ||
+	    replace_file(etc_fd, "resolv.conf", "nameserver ", options->resolver) < 0 ||
+	    replace_file(etc_fd, "hosts", hosts, options->hostname) < 0 ||
+	    replace_file(etc_fd, "hostname", "", options->hostname) < 0)
+		return error_sys(err, "cannot write resolv.conf, hosts and hostname in /etc");
+	return 0;
+}
+
+static int bind_scratch(const char *source, int dir_fd, const char *name)
+{
+	if (mkdir(source, 01777) < 0)
+		return -1;
+	return mount_bind(AT_FDCWD, source, dir_fd, name, MOUNT_PLAIN);
+}
+
+static int provide_folder(const struct build *build, size_t i)
+{
+	const char *name = folders[i].name;
+
+	if (mount_point_force_folder(build->root_fd, name, folders[i].mode) < 0)
+		return -1;
+	if (folders[i].backing == BACKING_SCRATCH)
+		return bind_scratch(name, build->root_fd, name);
+
+	/* Read-only is a property of a mount, so a second mount of the folder escapes it. */
+	if (folders[i].backing == BACKING_OVERLAY &&
+	    build->options->environment->rootfs == ROOTFS_READ_ONLY)
+		return mount_bind(build->root_fd, name, build->root_fd, name, MOUNT_PLAIN);
+	return 0;
+}
+
+static int provide_folders(const struct build *build, struct error *err)
+{
+	AUTO_CLOSE int var_fd = open_system_folder(build->root_fd, "var");
+
+	if (var_fd < 0 || mount_point_force_folder(var_fd, "tmp", 01777) < 0 ||
+	    bind_scratch("var-tmp", var_fd, "tmp") < 0)
+		return error_sys(err, "cannot provide /var/tmp");
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		if (provide_folder(build, i) < 0)
+			return error_sys(err, "cannot provide /%s", folders[i].name);
+	return 0;
+}
+
+static int attach_host_trees(const struct build *build, bool *writes_as_root, struct error *err)
+{
+	const struct environment *environment = build->options->environment;
+
+	for (size_t i = 0; i < environment->mount_count; i++) {
+		const struct host_mount *mount = &environment->mounts[i];
+
+		if (host_tree_attach(&build->trees[i], mount, build->root_fd, err) < 0)
+			return name_mount(mount, err);
+		*writes_as_root |= host_tree_writes_as_root(&build->trees[i], mount);
+	}
+	return 0;
+}
+
+static int pivot(const struct build *build, struct error *err)
+{
+	if (build->options->environment->rootfs == ROOTFS_READ_ONLY &&
+	    mount_make_read_only(build->root_fd) < 0)
+		return error_sys(err, "cannot make the root filesystem read-only");
+
+	/* The old root lands on top of the new one, from where it is taken off. */
+	if (fchdir(build->root_fd) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+	    umount2(".", MNT_DETACH) < 0 || chdir("/") < 0) {
+		error_sys(err, "cannot change to the session's root");
+		return error_remedy(err, "run the manager outside any chroot or initramfs");
+	}
+	return 0;
+}
+
+int rootfs_enter(const struct sandbox_options *options, int proc_fd, int userns_fd,
+		 bool *writes_as_root, struct error *err)
+{
+	struct build build = { .options = options };
+
+	/* /proc comes last, so that no link in an image can steer a host mount into it. */
+	if (open_trees(&build, proc_fd, userns_fd, err) < 0 ||
+	    own_files_as(options->first_id, err) < 0 || mount_scratch(&build, err) < 0 ||
+	    mount_overlay(&build, err) < 0 || write_network_files(&build, err) < 0 ||
+	    provide_folders(&build, err) < 0 ||
+	    devices_mount(build.scratch_fd, build.root_fd, options->first_id, err) < 0 ||
+	    attach_host_trees(&build, writes_as_root, err) < 0 ||
+	    procfs_mount(proc_fd, build.scratch_fd, build.root_fd, err) < 0)
+		return -1;
+	return pivot(&build, err);
+}

@@ -1,0 +1,251 @@
+/*
+ * The set-up process goes through these stages, each giving up something that the next must lack:
+ *
+ *   1. leave the manager: its signals, descriptors, cgroups and limits
+ *   2. as real root, make the user and network namespaces, build the mounts and pivot
+ *   3. enter the user namespace, and make the remaining namespaces in it
+ *   4. drop capabilities, load the seccomp filter, and run the program
+ *
+ * The mount and pid namespaces belong to the host's user namespace, so no capability that a session
+ * could ever hold applies to them.
+ */
+#include "runtime/sandbox/sandbox.h"
+
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "runtime/base/message.h"
+#include "runtime/base/process.h"
+#include "runtime/base/units.h"
+#include "runtime/confine/capabilities.h"
+#include "runtime/confine/id_range.h"
+#include "runtime/confine/user_namespace.h"
+#include "runtime/sandbox/process_limits.h"
+#include "runtime/sandbox/procfs.h"
+#include "runtime/sandbox/rootfs.h"
+#include "runtime/sandbox/syscalls.h"
+
+#ifndef MFD_EXEC
+#define MFD_EXEC 0x10U
+#endif
+
+#define FIRST_FD 3
+
+/* Both ends are the same program, so the version has nothing to tell apart. */
+#define REPORT_VERSION 1
+
+enum report {
+	REPORT_NETWORK = 1, /* brings the network namespace */
+	REPORT_FAILURE = 2, /* struct error */
+};
+
+struct sandbox_kit {
+	int program_fd;
+	struct sock_fprog filter;
+	struct sock_fprog filter_without_setuid;
+};
+
+/* What managing files and users needs, and listening on low ports. */
+static const int kept_capabilities[] = {
+	CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID,
+	CAP_KILL,  CAP_SETGID,       CAP_SETUID, CAP_NET_BIND_SERVICE,
+};
+
+/* A sealed copy: through /proc/self/exe a session must never reach a file of the host's. */
+static int seal_program(const char *path, struct error *err)
+{
+	const unsigned flags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
+	AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int copy = memfd_create("session-init", flags | MFD_EXEC);
+	ssize_t copied;
+
+	if (copy < 0 && errno == EINVAL)
+		copy = memfd_create("session-init", flags);
+	if (file < 0 || copy < 0)
+		return error_sys(err, "cannot copy %s into memory", path);
+	while ((copied = sendfile(copy, file, NULL, GIB)) > 0)
+		continue;
+	if (copied < 0 ||
+	    fcntl(copy, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) < 0)
+		return error_sys(err, "cannot copy %s into memory", path);
+	return take_fd(&copy);
+}
+
+struct sandbox_kit *sandbox_kit_new(const char *program_path, struct error *err)
+{
+	struct sandbox_kit *kit = calloc(1, sizeof(*kit));
+
+	if (!kit) {
+		error_sys(err, "cannot prepare for sandboxes");
+		return NULL;
+	}
+	kit->program_fd = seal_program(program_path, err);
+	if (kit->program_fd < 0 || syscalls_compile(false, &kit->filter, err) < 0 ||
+	    syscalls_compile(true, &kit->filter_without_setuid, err) < 0) {
+		sandbox_kit_free(kit);
+		return NULL;
+	}
+	return kit;
+}
+
+void sandbox_kit_free(struct sandbox_kit *kit)
+{
+	if (!kit)
+		return;
+	close_fd(&kit->program_fd);
+	free(kit->filter.filter);
+	free(kit->filter_without_setuid.filter);
+	free(kit);
+}
+
+/* The set-up process's own copies, with its descriptors renumbered. */
+struct setup {
+	struct sandbox_kit kit;
+	struct sandbox_options options;
+	int report_fd;
+};
+
+static int leave_manager(struct setup *setup, struct error *err)
+{
+	int *private[] = { &setup->report_fd, &setup->kit.program_fd, &setup->options.image_fd };
+	int fds[SANDBOX_MAX_FDS + COUNT_OF(private)];
+	size_t count = setup->options.fd_count;
+
+	process_reset_signals();
+	memcpy(fds, setup->options.fds, sizeof(setup->options.fds));
+	for (size_t i = 0; i < COUNT_OF(private); i++)
+		fds[count + i] = *private[i];
+	if (setsid() < 0 || process_arrange_fds(FIRST_FD, fds, count + COUNT_OF(private)) < 0)
+		return error_sys(err, "cannot close the manager's descriptors");
+	for (size_t i = 0; i < COUNT_OF(private); i++)
+		*private[i] = FIRST_FD + count + i;
+	return cgroup_join(setup->options.cgroup, err);
+}
+
+static int make_user_and_network(const struct setup *setup, int proc_fd, struct error *err)
+{
+	struct id_map map = { .host_id = setup->options.first_id, .count = ID_RANGE_SIZE };
+	struct message report = { .version = REPORT_VERSION,
+				  .type = REPORT_NETWORK,
+				  .fd_count = 1 };
+	int userns_fd = user_namespace_create(proc_fd, &map, &report.fds[0], err);
+
+	if (userns_fd < 0)
+		return -1;
+	if (message_send(setup->report_fd, &report, 0) < 0 ||
+	    setns(report.fds[0], CLONE_NEWNET) < 0)
+		return error_sys(err, "cannot enter the network namespace");
+	return userns_fd;
+}
+
+static int make_other_namespaces(const char *hostname, struct error *err)
+{
+	if (unshare(CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP) < 0 ||
+	    sethostname(hostname, strlen(hostname)) < 0 || setdomainname("", 0) < 0)
+		return error_sys(err, "cannot make the ipc, uts and cgroup namespaces");
+	return 0;
+}
+
+static int run_program(const struct setup *setup, bool writes_as_root, struct error *err)
+{
+	const struct sandbox_kit *kit = &setup->kit;
+	int null_fd = open("/dev/null", O_RDWR);
+	char name[] = "session-init";
+
+	umask(022);
+	if (null_fd < 0 || dup2(null_fd, 0) < 0 || dup2(null_fd, 1) < 0 || dup2(null_fd, 2) < 0 ||
+	    close_range(FIRST_FD + setup->options.fd_count, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+		return error_sys(err, "cannot close the manager's descriptors");
+	if (capabilities_keep_only(kept_capabilities, COUNT_OF(kept_capabilities), err) < 0 ||
+	    syscall_filter_load(writes_as_root ? &kit->filter_without_setuid : &kit->filter, err) <
+		    0)
+		return -1;
+	fexecve(kit->program_fd, (char *[]){ name, NULL }, (char *[]){ NULL });
+	return error_sys(err, "cannot run %s", name);
+}
+
+/* Returns only on failure. Nothing is closed or freed: the process is about to exec or exit. */
+static int set_up(struct setup *setup, struct error *err)
+{
+	bool writes_as_root = false;
+
+	if (leave_manager(setup, err) < 0)
+		return -1;
+
+	int proc_fd = procfs_open(err);
+	int userns_fd = proc_fd < 0 ? -1 : make_user_and_network(setup, proc_fd, err);
+	if (userns_fd < 0 ||
+	    rootfs_enter(&setup->options, proc_fd, userns_fd, &writes_as_root, err) < 0 ||
+	    process_limits_reset(proc_fd, err) < 0 || user_namespace_enter(userns_fd, err) < 0 ||
+	    make_other_namespaces(setup->options.hostname, err) < 0)
+		return -1;
+	return run_program(setup, writes_as_root, err);
+}
+
+static _Noreturn void run_setup(struct setup *setup)
+{
+	struct error err;
+	struct message report = { .version = REPORT_VERSION,
+				  .type = REPORT_FAILURE,
+				  .payload = &err,
+				  .length = sizeof(err) };
+
+	set_up(setup, &err);
+	_exit(message_send(setup->report_fd, &report, 0) < 0 ? 2 : 1);
+}
+
+int sandbox_start(const struct sandbox_kit *kit, const struct sandbox_options *options,
+		  struct sandbox_process *out, struct error *err)
+{
+	struct clone_args args = { .flags = CLONE_NEWPID | CLONE_PIDFD,
+				   .pidfd = (uintptr_t)&out->pidfd,
+				   .exit_signal = SIGCHLD };
+	AUTO_CLOSE int cgroup_fd = -1;
+	int pair[2];
+
+	if (cgroup_open_unified(options->cgroup, &cgroup_fd, err) < 0)
+		return -1;
+	if (cgroup_fd >= 0) {
+		args.flags |= CLONE_INTO_CGROUP;
+		args.cgroup = cgroup_fd;
+	}
+	if (message_pair(pair) < 0)
+		return error_sys(err, "cannot start the session's first process");
+
+	AUTO_CLOSE int ours = pair[0], theirs = pair[1];
+	out->pid = syscall(SYS_clone3, &args, sizeof(args));
+	if (out->pid == 0)
+		run_setup(&(struct setup){ *kit, *options, theirs });
+	if (out->pid < 0) {
+		out->pidfd = -1;
+		error_sys(err, "cannot start the session's first process");
+		if (err->errnum == EAGAIN || err->errnum == ENOSPC)
+			err->code = ERROR_UNAVAILABLE;
+		return error_remedy(err, "run `sessionctl doctor`");
+	}
+	out->report_fd = take_fd(&ours);
+	return 0;
+}
+
+int sandbox_read_report(int report_fd, int *netns_fd, struct error *err)
+{
+	struct message report = { .payload = err, .length = sizeof(*err), .fd_count = 1 };
+	int received = message_receive(report_fd, &report, 0);
+
+	if (received <= 0)
+		return received < 0 ? error_sys(err, "cannot hear from the session's set-up") : 0;
+	if (report.type == REPORT_NETWORK && report.fd_count == 1) {
+		*netns_fd = report.fds[0];
+		return 1;
+	}
+	message_close_fds(&report);
+	error_distrust(err);
+	return -1;
+}
