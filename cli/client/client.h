@@ -1,0 +1,29 @@
+/*
+ * The client of a manager's HTTP API (docs/api.md). It prints nothing, installs no signal handler,
+ * and uses a connection per request. The manager's errors arrive as `struct error`.
+ */
+#pragma once
+
+#include "cli/client/url.h"
+#include "runtime/base/json.h"
+
+struct client {
+	const char *root; /* the manager's state directory */
+
+	/* Optional. Called when no manager answers; the request is then tried once more. */
+	int (*start_manager)(const char *root, struct error *err);
+};
+
+/* Receives a borrowed record. Returning -1, with `err` set, ends the listing. */
+typedef int client_visitor(json_t *record, void *context, struct error *err);
+
+/* Sends `body`, which may be NULL, and returns the reply's object. */
+json_t *client_call(const struct client *client, const char *method, const struct url *url,
+		    const json_t *body, struct error *err);
+
+/* Visits every record of a list, page after page. */
+MUST_CHECK int client_visit(const struct client *client, const struct url *url,
+			    client_visitor *visit, void *context, struct error *err);
+
+/* Every record of a list, as one array. */
+json_t *client_list(const struct client *client, const struct url *url, struct error *err);

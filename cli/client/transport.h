@@ -1,0 +1,34 @@
+/*
+ * The byte stream to a manager. Nothing else in the client knows what carries it, so another kind
+ * of connection changes this module alone.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "runtime/base/error.h"
+
+#define TRANSPORT_SOCKET "sessiond.sock"
+
+struct transport {
+	int fd; /* for poll() only */
+};
+
+/* Connects to the manager of the state directory `root`. */
+MUST_CHECK int transport_open(struct transport *transport, const char *root, struct error *err);
+
+/* Whether transport_open() failed because no manager is there. */
+bool transport_is_absent(const struct error *err);
+
+void transport_close(struct transport *transport);
+
+/* As send() and recv(). They never block (EAGAIN) and never raise SIGPIPE. */
+ssize_t transport_send(struct transport *transport, const void *data, size_t length);
+ssize_t transport_receive(struct transport *transport, void *out, size_t size);
+
+/* Waits for one of poll()'s `events`, or for a hang-up. Returns those that happened. */
+int transport_wait(struct transport *transport, short events);
+
+/* The manager's pid, or 0 if it is not visible from here. */
+pid_t transport_peer_pid(const struct transport *transport);

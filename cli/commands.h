@@ -1,0 +1,47 @@
+/* The table of subcommands, which drives dispatch, help and "did you mean". */
+#pragma once
+
+#include "cli/invocation.h"
+
+enum exit_status {
+	STATUS_OK = 0,
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2,
+	STATUS_OUR_FAILURE = 125, /* for either, where the other statuses are a program's */
+};
+
+/* Returns the exit status, or -1 with `err` set. */
+typedef int command_runner(struct invocation *call, struct error *err);
+
+/* Refuses a wrong combination of options and operands. */
+typedef int command_checker(const struct invocation *call, struct error *err);
+
+struct command {
+	const char *name;     /* one word, or a family and a word */
+	const char *operands; /* for help */
+	size_t min_operands;
+	size_t max_operands;
+	unsigned option_sets;
+	bool runs_program; /* its last required operand starts a program's own words */
+	command_checker *check;
+	command_runner *run;
+	const char *summary;
+	const char *examples;
+};
+
+/* Ends with an empty row. */
+extern const struct command commands[];
+
+bool commands_is_family(const char *word);
+bool command_is_in_family(const struct command *command, const char *family);
+
+/* `family` may be NULL. The error suggests the nearest command. */
+const struct command *commands_find(const char *family, const char *word, struct error *err);
+
+command_checker check_create, check_destroy, check_exec, check_run;
+command_runner command_create, command_destroy, command_ls, command_inspect;
+command_runner command_exec, command_run;
+command_runner command_events;
+command_runner command_image_import, command_image_ls, command_image_inspect, command_image_rm;
+command_runner command_doctor, command_shutdown;
+command_runner command_help;

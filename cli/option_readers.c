@@ -1,0 +1,259 @@
+#include "cli/option_readers.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/env_file.h"
+#include "runtime/base/text.h"
+#include "runtime/base/units.h"
+
+#define HOST_SEPARATORS ", \t\r\n"
+
+static void *member_of(struct invocation *call, const struct option_spec *option)
+{
+	return (char *)call + option->member;
+}
+
+static json_t *child_of(json_t *parent, const char *key, size_t length, json_t *(*make)(void))
+{
+	if (!json_object_getn(parent, key, length))
+		json_object_setn_new(parent, key, length, make());
+	return json_object_getn(parent, key, length);
+}
+
+/* The object that holds the option's value, and the value's key in it. */
+static json_t *holder_of(struct invocation *call, const struct option_spec *option,
+			 const char **key)
+{
+	json_t *document = *(json_t **)member_of(call, option);
+	const char *dot = strchr(option->key, '.');
+
+	*key = dot ? dot + 1 : option->key;
+	return dot ? child_of(document, option->key, dot - option->key, json_object) : document;
+}
+
+/* The list or object that a repeatable option adds to. */
+static json_t *collection_of(struct invocation *call, const struct option_spec *option,
+			     json_t *(*make)(void))
+{
+	const char *key;
+	json_t *holder = holder_of(call, option, &key);
+
+	return child_of(holder, key, strlen(key), make);
+}
+
+/* Takes the result of a jansson call, which refuses text that is not UTF-8. */
+static int stored(int result, const char *value, struct error *err)
+{
+	return result < 0 ? error_set(err, ERROR_INVALID, "\"%s\" is not UTF-8", value) : 0;
+}
+
+static int store(struct invocation *call, const struct option_spec *option, json_t *value)
+{
+	const char *key;
+	json_t *holder = holder_of(call, option, &key);
+
+	return json_object_set_new(holder, key, value);
+}
+
+static int refuse_empty(struct error *err)
+{
+	error_set(err, ERROR_INVALID, "the value is empty");
+	return error_remedy(err, "is a shell variable unset?");
+}
+
+int option_flag(struct invocation *call, const struct option_spec *option, const char *value,
+		struct error *err)
+{
+	*(bool *)member_of(call, option) = true;
+	return 0;
+}
+
+int option_word(struct invocation *call, const struct option_spec *option, const char *value,
+		struct error *err)
+{
+	*(const char **)member_of(call, option) = value;
+	return *value ? 0 : refuse_empty(err);
+}
+
+int option_text(struct invocation *call, const struct option_spec *option, const char *value,
+		struct error *err)
+{
+	if (!*value)
+		return refuse_empty(err);
+	return stored(store(call, option, json_string(value)), value, err);
+}
+
+int option_size(struct invocation *call, const struct option_spec *option, const char *value,
+		struct error *err)
+{
+	uint64_t bytes;
+
+	if (units_parse_size(value, &bytes, err) < 0)
+		return -1;
+	return option_text(call, option, value, err);
+}
+
+int option_duration(struct invocation *call, const struct option_spec *option, const char *value,
+		    struct error *err)
+{
+	int64_t ms;
+
+	if (units_parse_duration(value, &ms, err) < 0)
+		return -1;
+	return option_text(call, option, value, err);
+}
+
+int option_count(struct invocation *call, const struct option_spec *option, const char *value,
+		 struct error *err)
+{
+	char *end;
+
+	errno = 0;
+	long long count = strtoll(value, &end, 10);
+	if (errno || end == value || end[strspn(end, " ")] || count < 0)
+		return error_set(err, ERROR_INVALID, "\"%s\" is not a whole number", value);
+	return stored(store(call, option, json_integer(count)), value, err);
+}
+
+int option_number(struct invocation *call, const struct option_spec *option, const char *value,
+		  struct error *err)
+{
+	char *end;
+	double number = strtod(value, &end);
+
+	if (end == value || end[strspn(end, " ")] || !isfinite(number))
+		return error_set(err, ERROR_INVALID, "\"%s\" is not a number such as 2 or 0.5",
+				 value);
+	return stored(store(call, option, json_real(number)), value, err);
+}
+
+static const char *find_equals(const char *pair, struct error *err)
+{
+	const char *equals = strchr(pair, '=');
+
+	if (equals && equals != pair)
+		return equals;
+	error_set(err, ERROR_INVALID, "expected K=V, not \"%s\"", pair);
+	return NULL;
+}
+
+int option_label(struct invocation *call, const struct option_spec *option, const char *value,
+		 struct error *err)
+{
+	json_t *labels = collection_of(call, option, json_object);
+	const char *equals = find_equals(value, err);
+
+	if (!equals)
+		return -1;
+	return stored(json_object_setn_new(labels, value, equals - value, json_string(equals + 1)),
+		      value, err);
+}
+
+int option_filter(struct invocation *call, const struct option_spec *option, const char *value,
+		  struct error *err)
+{
+	json_t *filters = *(json_t **)member_of(call, option);
+
+	if (!find_equals(value, err))
+		return -1;
+	return stored(json_array_append_new(filters, json_string(value)), value, err);
+}
+
+int option_hosts(struct invocation *call, const struct option_spec *option, const char *value,
+		 struct error *err)
+{
+	json_t *hosts = collection_of(call, option, json_array);
+
+	for (const char *at = value; *(at += strspn(at, HOST_SEPARATORS));) {
+		size_t length = strcspn(at, HOST_SEPARATORS);
+
+		if (stored(json_array_append_new(hosts, json_stringn(at, length)), value, err) < 0)
+			return -1;
+		at += length;
+	}
+	return 0;
+}
+
+/* An empty --allow allows nothing, which is safe. An empty --deny would quietly allow more. */
+int option_denied_hosts(struct invocation *call, const struct option_spec *option,
+			const char *value, struct error *err)
+{
+	if (!value[strspn(value, HOST_SEPARATORS)])
+		return refuse_empty(err);
+	return option_hosts(call, option, value, err);
+}
+
+/* Split from the right, so that the source may hold colons. */
+int option_mount(struct invocation *call, const struct option_spec *option, const char *value,
+		 struct error *err)
+{
+	AUTO_FREE char *source = strdup(value);
+	char *colon = source ? strrchr(source, ':') : NULL;
+	const char *mode = "ro";
+
+	if (colon && colon[1] != '/') {
+		*colon = '\0';
+		mode = colon + 1;
+		colon = strrchr(source, ':');
+	}
+	if (!colon || colon == source || colon[1] != '/') {
+		error_set(err, ERROR_INVALID, "expected SRC:DST[:ro|rw|cow], not \"%s\"", value);
+		return error_remedy(err, "DST is an absolute path, as in ./input:/input");
+	}
+	*colon = '\0';
+
+	AUTO_FREE char *absolute = source[0] == '/' ? strdup(source) : realpath(source, NULL);
+	if (!absolute)
+		return error_sys(err, "cannot find %s", source);
+
+	json_t *mount =
+		json_pack("{ssssss}", "source", absolute, "target", colon + 1, "mode", mode);
+	return stored(json_array_append_new(collection_of(call, option, json_array), mount), value,
+		      err);
+}
+
+/* No message here quotes the variable's value, which may be a secret. */
+static int set_variable(struct invocation *call, json_t *variables, const char *name,
+			const char *value, struct error *err)
+{
+	if (!value)
+		value = getenv(name);
+	if (!value) {
+		json_array_append_new(
+			call->warnings,
+			json_sprintf("%s is not set here, so it is not passed on", name));
+		return 0;
+	}
+	if (json_object_set_new(variables, name, json_string(value)) < 0)
+		return error_set(err, ERROR_INVALID, "%s or its value is not UTF-8", name);
+	return 0;
+}
+
+int option_variable(struct invocation *call, const struct option_spec *option, const char *value,
+		    struct error *err)
+{
+	const char *equals = strchr(value, '=');
+	AUTO_FREE char *name = strndup(value, strcspn(value, "="));
+
+	if (!name || !*name)
+		return error_set(err, ERROR_INVALID, "the variable has no name");
+	return set_variable(call, *(json_t **)member_of(call, option), name,
+			    equals ? equals + 1 : NULL, err);
+}
+
+int option_env_file(struct invocation *call, const struct option_spec *option, const char *value,
+		    struct error *err)
+{
+	AUTO_JSON json_t *variables = env_file_read(value, err);
+	const char *name;
+	json_t *setting;
+
+	if (!variables)
+		return -1;
+	json_object_foreach(variables, name, setting)
+		if (set_variable(call, *(json_t **)member_of(call, option), name,
+				 json_string_value(setting), err) < 0)
+			return -1;
+	return 0;
+}
