@@ -12,6 +12,8 @@
 #include "images/unpack/path.h"
 #include "runtime/base/text.h"
 
+#define EARLY_WRITE_SIZE (256 * 1024)
+
 /* An entry, and where it goes. */
 struct placement {
 	struct entry_writer *writer;
@@ -78,6 +80,9 @@ static int write_contents(const struct placement *entry, int fd, struct error *e
 		if (written)
 			end = block.offset + block.length;
 	}
+	/* The disk can work while we parse, which shortens the sync at the end. */
+	if (end >= EARLY_WRITE_SIZE)
+		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 	if (more == 0 && end < size && ftruncate(fd, size) < 0)
 		return fail("set the file's size", err);
 	return more;

@@ -43,7 +43,7 @@ static const struct syscall_rule rules[] = {
 };
 
 static const struct syscall_policy policy = {
-	.allowed = "read write pwrite64 lseek ftruncate close sendmsg "
+	.allowed = "read write pwrite64 lseek ftruncate sync_file_range close sendmsg "
 		   "openat openat2 getdents64 fstat newfstatat statx readlinkat "
 		   "mkdirat symlinkat linkat unlinkat renameat renameat2 "
 		   "umask fchmod fchown fchownat utimensat fsetxattr "

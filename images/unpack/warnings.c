@@ -14,8 +14,7 @@ static const char *const texts[WARNING_KINDS] = {
 	[WARNING_ATTRIBUTE] = "file capabilities or other extended attributes were dropped",
 	[WARNING_ACL] = "access control lists were dropped",
 	[WARNING_WHITEOUT] = "this seems to be one layer of an image; its whiteouts were skipped",
-	[WARNING_NESTED] = "there is no /bin, /usr or /etc; use `tar -C FOLDER .` if the root "
-			   "filesystem is this folder",
+	[WARNING_NESTED] = "there is no /bin, /usr or /etc; tar may have needed -C for this folder",
 };
 
 void warnings_add(struct warnings *warnings, enum warning_kind kind, const char *path)
