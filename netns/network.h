@@ -15,6 +15,9 @@
 /* Every session's resolver and default route. */
 #define NETWORK_GATEWAY_ADDRESS "169.254.53.1"
 
+#define NETWORK_DEFAULT_SYNTHETIC_NETWORK 0xc6120000U /* 198.18.0.0 */
+#define NETWORK_DEFAULT_SYNTHETIC_PREFIX_LENGTH 15
+
 struct event_base;
 struct network;
 struct network_link; /* one session's attachment */
@@ -31,11 +34,11 @@ enum network_event_type {
 struct network_event {
 	enum network_event_type type;
 	const char *protocol; /* "tcp", "udp", "icmp", "dns", ... */
-	const char *host;     /* the name looked up, or else the address */
+	const char *host;     /* the name asked for, or else the address */
 	uint16_t port;
 	const char *address;                 /* the real address, if one was dialled or refused */
 	const char *reason;                  /* REFUSED and FAILED: for people */
-	uint64_t bytes_sent, bytes_received; /* CLOSED */
+	uint64_t bytes_sent, bytes_received; /* CLOSED; OMITTED, for unreported connections */
 	uint64_t count;                      /* OMITTED */
 };
 
@@ -51,10 +54,16 @@ struct network_options {
 	void (*on_name)(void *owner, const char *name, uint32_t address);
 };
 
+/*
+ * Tries out all that sessions need of the kernel, in namespaces that end with the call. It needs
+ * root, and no manager. The error's remedy names a missing module.
+ */
+MUST_CHECK int network_check(struct error *err);
+
 struct network *network_start(struct event_base *base, const struct network_options *options,
 			      struct error *err);
 
-/* Every link must have been detached. Returns when the gateway is gone. */
+/* Every link must have been detached. Returns when the gateway is gone; no flush calls back. */
 void network_stop(struct network *network);
 
 struct network_link_options {

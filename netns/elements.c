@@ -1,0 +1,211 @@
+#include "netns/elements.h"
+
+#include <libnftnl/expr.h>
+#include <libnftnl/set.h>
+#include <netinet/in.h>
+#include <string.h>
+
+#include <linux/netfilter/nf_tables.h>
+
+#include "netns/rule.h"
+
+#define MAX_KEY_FIELDS 5
+#define ELEMENTS_PER_REQUEST 1000
+
+/* Far above what the gateway reports one by one: it counts the rest. */
+#define LOGGED_PER_SECOND 2000
+
+enum key_field {
+	KEY_END,
+	KEY_INTERFACE,
+	KEY_FIRST,
+	KEY_LAST,
+	KEY_PROTOCOL,
+	KEY_PORT,
+};
+
+static const struct {
+	const char *name;
+	enum key_field key[MAX_KEY_FIELDS + 1];
+} sets[SET_COUNT] = {
+	[SET_SOURCES] = { "sources", { KEY_INTERFACE, KEY_FIRST } },
+	[SET_LOG_RATE] = { "log_rate", { KEY_INTERFACE } },
+	[SET_LOOKED_UP] = { "looked_up", { KEY_INTERFACE, KEY_FIRST } },
+	[SET_NAMES] = { "names", { KEY_INTERFACE, KEY_FIRST, KEY_PROTOCOL, KEY_PORT } },
+	[SET_ALLOWED] = { "allowed",
+			  { KEY_INTERFACE, KEY_FIRST, KEY_LAST, KEY_PROTOCOL, KEY_PORT } },
+	[SET_DENIED] = { "denied", { KEY_INTERFACE, KEY_FIRST, KEY_LAST, KEY_PROTOCOL, KEY_PORT } },
+};
+
+const char *elements_set_name(enum element_set set)
+{
+	return sets[set].name;
+}
+
+/* The kernel ignores a key's type; it lets nft print the table for an operator. */
+static void describe_key(struct nftnl_set *description, enum element_set set)
+{
+	enum {
+		NFT_TYPE_BITS = 6
+	};
+	static const uint32_t nft_types[] = {
+		[KEY_INTERFACE] = 20, [KEY_FIRST] = 7, [KEY_LAST] = 7,
+		[KEY_PROTOCOL] = 12,  [KEY_PORT] = 13,
+	};
+	uint32_t type = 0, size = 0;
+
+	for (const enum key_field *field = sets[set].key; *field; field++) {
+		type = type << NFT_TYPE_BITS | nft_types[*field];
+		size += sizeof(uint32_t);
+	}
+	nftnl_set_set_u32(description, NFTNL_SET_KEY_TYPE, type);
+	nftnl_set_set_u32(description, NFTNL_SET_KEY_LEN, size);
+}
+
+/* Each element gets a limit of its own, and matches only while it is within it. */
+static int limit_matches(struct nftnl_set *description)
+{
+	struct nftnl_expr *limit = nftnl_expr_alloc("limit");
+
+	if (!limit)
+		return -1;
+	nftnl_expr_set_u64(limit, NFTNL_EXPR_LIMIT_RATE, LOGGED_PER_SECOND);
+	nftnl_expr_set_u64(limit, NFTNL_EXPR_LIMIT_UNIT, 1);
+	nftnl_expr_set_u32(limit, NFTNL_EXPR_LIMIT_BURST, LOGGED_PER_SECOND);
+	nftnl_set_add_expr(description, limit);
+	return 0;
+}
+
+void elements_define_sets(struct netlink *nftables)
+{
+	for (enum element_set set = 0; set < SET_COUNT; set++) {
+		struct nftnl_set *description = nftnl_set_alloc();
+
+		if (!description) {
+			netlink_fail(nftables, ENOMEM);
+			return;
+		}
+		if (nftnl_set_set_str(description, NFTNL_SET_TABLE, RULE_TABLE) < 0 ||
+		    nftnl_set_set_str(description, NFTNL_SET_NAME, sets[set].name) < 0 ||
+		    (set == SET_LOG_RATE && limit_matches(description) < 0))
+			netlink_fail(nftables, ENOMEM);
+		nftnl_set_set_u32(description, NFTNL_SET_ID, set + 1);
+		describe_key(description, set);
+		nftnl_set_nlmsg_build_payload(
+			netlink_nft_request(nftables, NFT_MSG_NEWSET, NLM_F_CREATE), description);
+		nftnl_set_free(description);
+	}
+}
+
+/* Each field takes 32 bits, and a shorter one comes first in them. */
+static void put_element(struct nlmsghdr *request, uint32_t interface, const struct element *element)
+{
+	const struct subnet *subnet = &element->subnet;
+	const uint32_t values[] = {
+		[KEY_INTERFACE] = interface,
+		[KEY_FIRST] = htonl(subnet->address),
+		[KEY_LAST] = htonl(subnet->address | ~prefix_mask(subnet->prefix_length)),
+		[KEY_PROTOCOL] = htonl(IPPROTO_TCP << 24),
+		[KEY_PORT] = htonl((uint32_t)element->port << 16),
+	};
+	uint32_t key[MAX_KEY_FIELDS];
+	size_t length = 0;
+
+	for (const enum key_field *field = sets[element->set].key; *field; field++)
+		key[length++] = values[*field];
+
+	struct nlattr *item = mnl_attr_nest_start(request, NFTA_LIST_ELEM);
+	struct nlattr *value = mnl_attr_nest_start(request, NFTA_SET_ELEM_KEY);
+	mnl_attr_put(request, NFTA_DATA_VALUE, length * sizeof(*key), key);
+	mnl_attr_nest_end(request, value);
+	mnl_attr_nest_end(request, item);
+}
+
+static void request_from(const struct elements *elements, size_t next, struct netlink *nftables,
+			 uint16_t type)
+{
+	while (next < elements->count) {
+		struct nlmsghdr *request = netlink_nft_request(nftables, type, 0);
+		enum element_set set = elements->items[next].set;
+		size_t limit = next + ELEMENTS_PER_REQUEST;
+
+		mnl_attr_put_strz(request, NFTA_SET_ELEM_LIST_TABLE, RULE_TABLE);
+		mnl_attr_put_strz(request, NFTA_SET_ELEM_LIST_SET, sets[set].name);
+
+		struct nlattr *list = mnl_attr_nest_start(request, NFTA_SET_ELEM_LIST_ELEMENTS);
+		while (next < elements->count && next < limit && elements->items[next].set == set)
+			put_element(request, elements->interface, &elements->items[next++]);
+		mnl_attr_nest_end(request, list);
+	}
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct element *a = left, *b = right;
+
+	if (a->subnet.address != b->subnet.address && a->set == b->set)
+		return a->subnet.address < b->subnet.address ? -1 : 1;
+	return (int)(a->set - b->set) ?: (int)(a->subnet.prefix_length - b->subnet.prefix_length)
+					 ?: a->port - b->port;
+}
+
+/* Deleting an element twice fails, and `*` and 0.0.0.0/0 are one element. */
+static void sort_unique_from(struct elements *elements, size_t first)
+{
+	size_t kept = first;
+
+	if (elements->count == first)
+		return;
+	qsort(elements->items + first, elements->count - first, sizeof(*elements->items), compare);
+	for (size_t i = first; i < elements->count; i++)
+		if (kept == first || compare(&elements->items[kept - 1], &elements->items[i]) != 0)
+			elements->items[kept++] = elements->items[i];
+	elements->count = kept;
+}
+
+void elements_add(struct elements *elements, struct element element)
+{
+	if (elements->count == elements->capacity) {
+		size_t capacity = elements->capacity * 2 + 8;
+		struct element *items = reallocarray(elements->items, capacity, sizeof(*items));
+
+		if (!items) {
+			elements->out_of_memory = true;
+			return;
+		}
+		elements->items = items;
+		elements->capacity = capacity;
+	}
+	elements->items[elements->count++] = element;
+}
+
+int elements_commit(struct elements *elements, struct netlink *nftables)
+{
+	if (elements->out_of_memory)
+		netlink_fail(nftables, ENOMEM);
+	elements->out_of_memory = false;
+	sort_unique_from(elements, elements->committed);
+	request_from(elements, elements->committed, nftables, NFT_MSG_NEWSETELEM);
+	if (netlink_commit(nftables) == 0) {
+		elements->committed = elements->count;
+		return 0;
+	}
+
+	/* A long list takes several transactions. These split alike, and stop where those did. */
+	int failure = errno;
+	request_from(elements, elements->committed, nftables, NFT_MSG_DELSETELEM);
+	(void)!netlink_commit(nftables);
+	elements->count = elements->committed;
+	errno = failure;
+	return -1;
+}
+
+int elements_remove(struct elements *elements, struct netlink *nftables)
+{
+	elements->count = elements->committed;
+	sort_unique_from(elements, 0);
+	request_from(elements, 0, nftables, NFT_MSG_DELSETELEM);
+	free(elements->items);
+	*elements = (struct elements){ 0 };
+	return netlink_commit(nftables);
+}

@@ -1,0 +1,32 @@
+/* Either end of the gateway's control socket. Sending never blocks: what does not fit is queued. */
+#pragma once
+
+#include "netns/protocol.h"
+
+struct gateway_channel;
+
+struct gateway_channel_options {
+	int fd; /* taken, even on failure */
+	bool accept_fd;
+
+	/* Returns false to break the channel. Descriptors that it does not take are closed. */
+	bool (*on_message)(void *context, struct message *message);
+
+	/* Called once, from the event loop and no other call. It may free the channel. */
+	void (*on_broken)(void *context, const char *why);
+	void *context;
+};
+
+struct gateway_channel *gateway_channel_new(struct event_base *base,
+					    const struct gateway_channel_options *options);
+void gateway_channel_free(struct gateway_channel *channel);
+
+/* Takes `fd`, which may be -1. A message is never lost without the channel breaking. */
+void gateway_channel_send(struct gateway_channel *channel, enum gateway_message_type type,
+			  const void *payload, size_t length, int fd);
+
+/* Handles up to `limit` of the messages that have arrived, without waiting for the event loop. */
+void gateway_channel_receive(struct gateway_channel *channel, unsigned limit);
+
+/* Keeps `why`, a constant, for on_broken. */
+void gateway_channel_break(struct gateway_channel *channel, const char *why);

@@ -1,0 +1,191 @@
+#include "netns/link.h"
+
+#include <string.h>
+
+#include "netns/policy_transfer.h"
+#include "runtime/base/log.h"
+#include "runtime/base/text.h"
+
+struct network_link *network_link_find(const struct network *network, struct link_id id)
+{
+	struct network_link *link = is_session_address(id.address)
+					    ? network->links[id.address - SESSION_NETWORK]
+					    : NULL;
+
+	return link && link->id.interface == id.interface ? link : NULL;
+}
+
+uint32_t network_link_address(const struct network_link *link)
+{
+	return link->id.address;
+}
+
+static void announce_name(void *context, const char *name, uint32_t address)
+{
+	struct network_link *link = context;
+	struct gateway_name message = { .link = link->id, .address = address };
+
+	text_copy(message.name, sizeof(message.name), name);
+	gateway_process_send(link->network->gateway, GATEWAY_NAME, &message, sizeof(message), -1);
+}
+
+int network_link_announce(struct network_link *link)
+{
+	int fd = policy_transfer_write(link->policy);
+
+	if (fd < 0)
+		return -1;
+	gateway_process_send(link->network->gateway, GATEWAY_ATTACH, &link->id, sizeof(link->id),
+			     fd);
+	synthetic_visit(&link->names, announce_name, link);
+	return 0;
+}
+
+struct opening {
+	struct elements *elements;
+	struct subnet address;
+};
+
+static void open_port(void *context, uint16_t port)
+{
+	const struct opening *opening = context;
+
+	elements_add(opening->elements, (struct element){ SET_NAMES, opening->address, port });
+}
+
+/* The name is recorded first, so that no address with elements can go to another listed name. */
+static int bind_name(struct network_link *link, const char *name, uint32_t address)
+{
+	struct opening opening = { &link->elements, { address, 32 } };
+	bool recycled = synthetic_name(&link->names, address);
+
+	if (synthetic_assign(&link->names, address, name) < 0)
+		return -1;
+	if (!recycled)
+		elements_add(&link->elements,
+			     (struct element){ SET_LOOKED_UP, opening.address, 0 });
+	allowlist_visit_ports(link->policy, name, open_port, &opening);
+	return elements_commit(&link->elements, link->network->fabric.nftables);
+}
+
+void network_link_look_up(struct network_link *link, const char *name)
+{
+	bool listed = allowlist_visit_ports(link->policy, name, NULL, NULL) > 0;
+	uint32_t address = synthetic_next(&link->names, listed);
+
+	if (address && bind_name(link, name, address) < 0) {
+		log_line("cannot give %s an address: %s", name, strerror(errno));
+		address = 0;
+	}
+	announce_name(link, name, address);
+	if (address && listed)
+		link->network->options.on_name(link->owner, name, address);
+}
+
+int network_restore_name(struct network_link *link, const char *name, uint32_t address,
+			 struct error *err)
+{
+	char normal[HOST_NAME_SIZE];
+
+	if (!host_name_normalize(normal, name, strlen(name)))
+		return error_set(err, ERROR_INVALID, "\"%s\" is not a host name", name);
+	if (!synthetic_is_vacant(&link->names, address))
+		return error_set(
+			err, ERROR_CONFLICT,
+			"the earlier address of %s is taken, or outside the synthetic range",
+			normal);
+	if (bind_name(link, normal, address) < 0)
+		return error_sys(err, "cannot give %s its earlier address", normal);
+	announce_name(link, normal, address);
+	return 0;
+}
+
+/* Returns the slot of the address that the session is to have. */
+static int choose_slot(struct network *network, uint32_t wanted, struct error *err)
+{
+	if (wanted && (!is_session_address(wanted) || network->links[wanted - SESSION_NETWORK]))
+		return error_set(err, ERROR_CONFLICT, "the session's earlier address is not free");
+	if (wanted)
+		return wanted - SESSION_NETWORK;
+
+	for (uint32_t tried = 0; tried < SESSION_SLOTS; tried++) {
+		network->last_slot = (network->last_slot + 1) % SESSION_SLOTS;
+		if (!network->links[network->last_slot])
+			return network->last_slot;
+	}
+	error_set(err, ERROR_UNAVAILABLE, "all %u session addresses are in use", SESSION_SLOTS);
+	return error_remedy(err, "destroy some sessions");
+}
+
+static void add_subnets(struct network_link *link, enum list_side side, enum element_set set)
+{
+	for (size_t i = 0; i < allowlist_count(link->policy, side); i++) {
+		const struct host_pattern *entry = allowlist_entry(link->policy, side, i);
+		struct element element = { .set = set, .port = entry->port };
+
+		if (entry->kind == PATTERN_NETWORK)
+			element.subnet = (struct subnet){ entry->address, entry->prefix_length };
+		if (entry->kind == PATTERN_NETWORK || entry->kind == PATTERN_ANY)
+			elements_add(&link->elements, element);
+	}
+}
+
+/* The gateway hears first: a session that is taken up again may be sending already. */
+static int admit(struct network_link *link)
+{
+	if (network_link_announce(link) < 0)
+		return -1;
+	elements_add(&link->elements, (struct element){ SET_SOURCES, { link->id.address, 32 }, 0 });
+	elements_add(&link->elements, (struct element){ .set = SET_LOG_RATE });
+	add_subnets(link, LIST_DENY, SET_DENIED);
+	add_subnets(link, LIST_ALLOW, SET_ALLOWED);
+	return elements_commit(&link->elements, link->network->fabric.nftables);
+}
+
+struct network_link *network_attach(struct network *network,
+				    const struct network_link_options *options, struct error *err)
+{
+	int slot = choose_slot(network, options->address, err);
+	if (slot < 0)
+		return NULL;
+
+	uint32_t address = SESSION_NETWORK + slot;
+	int interface = fabric_connect(&network->fabric, options->netns_fd, address, err);
+	if (interface < 0)
+		return NULL;
+
+	struct network_link *link = malloc(sizeof(*link));
+	if (!link) {
+		error_sys(err, "cannot attach the session to the network");
+		return NULL;
+	}
+	*link = (struct network_link){ .network = network,
+				       .id = { address, interface },
+				       .policy = options->policy,
+				       .owner = options->owner,
+				       .elements = { .interface = interface } };
+	synthetic_init(&link->names, network_synthetic_range(&network->options));
+	network->links[slot] = link;
+	if (admit(link) < 0) {
+		error_sys(err, "cannot apply the session's allow list");
+		network_detach(take_ptr(&link));
+	}
+	return link;
+}
+
+/*
+ * The link stays up and routed until the session's namespace ends. Deleting it would take tens of
+ * milliseconds. Taking it down would stop the gateway's resets, and a socket that gets none keeps
+ * that namespace alive for minutes. With its elements gone, nothing from it is accepted.
+ */
+void network_detach(struct network_link *link)
+{
+	struct network *network = link->network;
+
+	if (elements_remove(&link->elements, network->fabric.nftables) < 0)
+		log_line("cannot remove a session's nftables elements: %s", strerror(errno));
+	gateway_process_send(network->gateway, GATEWAY_DETACH, &link->id, sizeof(link->id), -1);
+	network->links[link->id.address - SESSION_NETWORK] = NULL;
+	synthetic_release(&link->names);
+	free(link);
+}

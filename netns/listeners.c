@@ -1,0 +1,92 @@
+#include "netns/listeners.h"
+
+#include <linux/netfilter/nfnetlink.h>
+#include <linux/netfilter/nfnetlink_log.h>
+
+#include "netns/layout.h"
+#include "netns/netlink.h"
+
+#define RECEIVE_BUFFER (4 * 1024 * 1024)
+
+/* The longest IPv4 header, and a TCP header. */
+#define LOGGED_BYTES 80
+
+static const struct listener {
+	int type;
+	uint32_t address;
+	uint16_t port;
+	int transparent;
+} listeners[] = {
+	[SOCKET_DNS_UDP] = { SOCK_DGRAM, GATEWAY_ADDRESS, DNS_PORT, false },
+	[SOCKET_DNS_TCP] = { SOCK_STREAM, GATEWAY_ADDRESS, DNS_PORT, false },
+	[SOCKET_RELAY] = { SOCK_STREAM, INADDR_LOOPBACK, RELAY_PORT, true },
+	[SOCKET_RESPONDER] = { SOCK_STREAM, INADDR_LOOPBACK, RESPONDER_PORT, true },
+};
+
+/* Every session shares it. Only the host's real root may pass net.core.rmem_max. */
+static void enlarge_buffer(int fd)
+{
+	int size = RECEIVE_BUFFER;
+
+	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof(size)) < 0)
+		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, sizeof(size));
+}
+
+static int open_listener(const struct listener *listener)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_port = htons(listener->port),
+				       .sin_addr = { htonl(listener->address) } };
+	AUTO_CLOSE int fd = socket(AF_INET, listener->type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	if (fd < 0 ||
+	    setsockopt(fd, SOL_IP, IP_TRANSPARENT, &listener->transparent, sizeof(int)) < 0 ||
+	    bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
+		return -1;
+	if (listener->type == SOCK_DGRAM)
+		enlarge_buffer(fd);
+	else if (listen(fd, SOMAXCONN) < 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+/* The kernel checks each sender's privileges, so the gateway can only read from this socket. */
+static int open_refusal_log(void)
+{
+	const struct nfgenmsg header = { .res_id = htons(REFUSAL_LOG_GROUP) };
+	const struct nfulnl_msg_config_cmd command = { NFULNL_CFG_CMD_BIND };
+	const struct nfulnl_msg_config_mode mode = { .copy_range = htonl(LOGGED_BYTES),
+						     .copy_mode = NFULNL_COPY_PACKET };
+	AUTO_NETLINK struct netlink *netlink = netlink_open(NETLINK_NETFILTER);
+
+	if (!netlink)
+		return -1;
+
+	struct nlmsghdr *request = netlink_request(
+		netlink, NFNL_SUBSYS_ULOG << 8 | NFULNL_MSG_CONFIG, 0, &header, sizeof(header));
+	mnl_attr_put(request, NFULA_CFG_CMD, sizeof(command), &command);
+	mnl_attr_put(request, NFULA_CFG_MODE, sizeof(mode), &mode);
+	if (netlink_commit(netlink) < 0)
+		return -1;
+
+	int fd = netlink_duplicate_fd(netlink);
+	if (fd >= 0)
+		enlarge_buffer(fd);
+	return fd;
+}
+
+int listeners_open(int sockets[SOCKET_COUNT], struct error *err)
+{
+	for (size_t i = 0; i < COUNT_OF(listeners); i++) {
+		sockets[i] = open_listener(&listeners[i]);
+		if (sockets[i] < 0)
+			return error_sys(err, "cannot listen on port %u in the gateway namespace",
+					 listeners[i].port);
+	}
+	sockets[SOCKET_REFUSAL_LOG] = open_refusal_log();
+	if (sockets[SOCKET_REFUSAL_LOG] < 0) {
+		error_sys(err, "cannot receive the log of refused packets");
+		return error_remedy(err, "load the kernel module: modprobe nfnetlink_log");
+	}
+	return 0;
+}

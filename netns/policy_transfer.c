@@ -1,0 +1,55 @@
+/* The file has a line for each entry: '+' to allow or '-' to deny, then its canonical spelling. */
+#include "netns/policy_transfer.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "runtime/base/file.h"
+
+static void print_side(FILE *out, const struct allowlist *policy, enum list_side side)
+{
+	char text[HOST_PATTERN_TEXT_SIZE];
+
+	for (size_t i = 0; i < allowlist_count(policy, side); i++)
+		fprintf(out, "%c%s\n", side == LIST_ALLOW ? '+' : '-',
+			host_pattern_format(text, allowlist_entry(policy, side, i)));
+}
+
+int policy_transfer_write(const struct allowlist *policy)
+{
+	AUTO_FREE char *text = NULL;
+	size_t length = 0;
+	AUTO_FILE FILE *out = open_memstream(&text, &length);
+	AUTO_CLOSE int fd = memfd_create("policy", MFD_CLOEXEC);
+
+	if (!out || fd < 0)
+		return -1;
+	print_side(out, policy, LIST_ALLOW);
+	print_side(out, policy, LIST_DENY);
+	if (fflush(out) != 0 || ferror(out) || file_write_all(fd, text, length) < 0 ||
+	    lseek(fd, 0, SEEK_SET) < 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+struct allowlist *policy_transfer_read(int fd, struct error *err)
+{
+	size_t length;
+	AUTO_FREE char *text =
+		file_slurp(fd, 2 * ALLOWLIST_MAX_ENTRIES * (HOST_PATTERN_TEXT_SIZE + 1), &length);
+	struct allowlist *policy = text ? allowlist_new() : NULL;
+	char *rest = text;
+
+	if (!policy) {
+		error_sys(err, "cannot read a session's allow list");
+		return NULL;
+	}
+	for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
+		if (allowlist_add(policy, *line == '+' ? LIST_ALLOW : LIST_DENY, line + 1, err) <
+		    0) {
+			allowlist_free(policy);
+			return NULL;
+		}
+	}
+	return policy;
+}

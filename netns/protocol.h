@@ -1,0 +1,76 @@
+/*
+ * What the manager and session-gateway say to each other. The manager gives orders. The gateway
+ * only asks and reports, and the manager passes all of that through protocol_distrust().
+ */
+#pragma once
+
+#include <netinet/in.h>
+#include <stdbool.h>
+
+#include "netns/network.h"
+#include "runtime/base/message.h"
+
+#define GATEWAY_PROTOCOL_VERSION 1
+
+/* The sockets that the gateway inherits, in this order, after its control socket. */
+enum gateway_socket {
+	SOCKET_DNS_UDP,
+	SOCKET_DNS_TCP,
+	SOCKET_RELAY,
+	SOCKET_RESPONDER,
+	SOCKET_REFUSAL_LOG,
+	SOCKET_COUNT,
+};
+
+#define GATEWAY_CONTROL_FD 3
+#define GATEWAY_SOCKET_FD(socket) (GATEWAY_CONTROL_FD + 1 + (socket))
+
+enum gateway_message_type {
+	/* From the manager. */
+	GATEWAY_ATTACH = 1, /* link, and a descriptor from policy_transfer_write() */
+	GATEWAY_DETACH,     /* link */
+	GATEWAY_NAME,       /* name: its elements are in place. Address 0: it cannot have one. */
+	GATEWAY_SERVE,      /* nothing: every session from before this gateway has been told */
+	GATEWAY_FLUSH,      /* serial */
+
+	/* From the gateway. */
+	GATEWAY_LOOKUP,  /* name, with no address: asks for GATEWAY_NAME */
+	GATEWAY_EVENT,   /* event */
+	GATEWAY_FLUSHED, /* serial: answers every flush up to it */
+};
+
+/* An address is used again in the end; an interface index never is. */
+struct link_id {
+	uint32_t address;
+	uint32_t interface;
+};
+
+struct gateway_name {
+	struct link_id link;
+	uint32_t address;
+	char name[HOST_NAME_SIZE + 2];
+};
+
+struct gateway_event {
+	struct link_id link;
+	uint64_t bytes_sent, bytes_received, count;
+	uint32_t type; /* enum network_event_type */
+	uint16_t port;
+	char protocol[10];
+	char host[HOST_NAME_SIZE + 2];
+	char address[INET6_ADDRSTRLEN + 2];
+	char reason[400];
+};
+
+union gateway_payload {
+	struct link_id link;
+	struct gateway_name name;
+	struct gateway_event event;
+	uint64_t serial;
+};
+
+/*
+ * Checks a message from the gateway, whose payload is a union gateway_payload. If it returns true,
+ * a name is normalized, and an event has a known type and printable, terminated text.
+ */
+MUST_CHECK bool protocol_distrust(struct message *message);
