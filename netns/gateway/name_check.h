@@ -2,8 +2,9 @@
  * Checks that what a client sends is addressed to the name that it looked up, so that a listed
  * name is no way to an unlisted one on the same server. It does no I/O and changes no byte.
  *
- * TLS: the ClientHello's server name must match. HTTP/1: every request on the connection must
+ * TLS: each ClientHello's server name must match. HTTP/1: every request on the connection must
  * name it, in Host and in any absolute target. Other protocols pass, except on ports 80 and 443.
+ * docs/hosts.md has the details.
  */
 #pragma once
 
@@ -30,6 +31,9 @@ enum name_check_protocol {
 
 struct name_check;
 
+/* Starts OpenSSL. Optional: it is for a process that is about to give up system calls. */
+MUST_CHECK int name_check_prepare(struct error *err);
+
 /* `name` is normalized, and copied. */
 struct name_check *name_check_new(const char *name, uint16_t port);
 void name_check_free(struct name_check *check);
@@ -38,8 +42,9 @@ void name_check_free(struct name_check *check);
 enum name_check_status name_check_feed(struct name_check *check, const void *data, size_t length);
 
 /*
- * An HTTP upgrade holds back what follows it until the server has agreed. While this is true the
- * server's bytes must be fed too; it is true from an HTTP connection's first cleared byte on.
+ * The server decides whether an HTTP upgrade happens, and whether a second ClientHello is due.
+ * While this is true its bytes must be fed too, before the client gets them; that may clear more,
+ * or end the check. It is true from the moment a connection is known as TLS or HTTP until then.
  */
 bool name_check_watches_server(const struct name_check *check);
 enum name_check_status name_check_feed_server(struct name_check *check, const void *data,

@@ -1,0 +1,27 @@
+/*
+ * Follows a server's HTTP/1 replies, only to learn which request a 101 answers. Looking for its
+ * status line would not do: a client can ask for a file that holds one.
+ */
+#pragma once
+
+#include <llhttp.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define HTTP_REPLIES_MAX_AWAITED 1024
+
+/* Zeroed, it is at the start of a connection. */
+struct http_replies {
+	uint64_t expected;
+	uint64_t answered;
+	bool switched; /* the last request was answered with 101 */
+	bool lost;     /* the replies could not be followed, so none of them counts any more */
+	uint8_t bodiless[HTTP_REPLIES_MAX_AWAITED / 8]; /* a ring of bits, one for each request */
+	llhttp_t parser;
+};
+
+/* Notes a request that goes to the server. */
+void http_replies_expect(struct http_replies *replies, bool is_head);
+
+void http_replies_feed(struct http_replies *replies, const char *data, size_t length);
