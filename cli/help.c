@@ -79,7 +79,7 @@ int command_help(struct invocation *call, struct error *err)
 
 	const struct command *command = commands_find(family, *words, err);
 	if (!command) {
-		print_error(err);
+		print_failure(err);
 		return STATUS_USAGE;
 	}
 	help_print_command(stdout, command);

@@ -77,7 +77,7 @@ int command_image_rm(struct invocation *call, struct error *err)
 		json_t *image = call_on_image(call, "DELETE", *reference, err);
 
 		if (!image) {
-			print_error(err);
+			print_failure(err);
 			status = STATUS_FAILED;
 			continue;
 		}

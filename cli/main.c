@@ -17,7 +17,7 @@ static int fill_closed_descriptors(void)
 
 static int fail(const struct invocation *call, const struct error *err, int status)
 {
-	print_error(err);
+	print_failure(err);
 	return call->command && call->command->runs_program ? STATUS_OUR_FAILURE : status;
 }
 

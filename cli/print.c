@@ -24,7 +24,7 @@ void print_note(const char *format, ...)
 	fprintf(stderr, "sessionctl: %s\n", text_escape(clean, sizeof(clean), raw, strlen(raw)));
 }
 
-void print_error(const struct error *err)
+void print_failure(const struct error *err)
 {
 	print_note("%s", err->message);
 	if (err->remedy[0])

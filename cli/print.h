@@ -10,7 +10,7 @@
 
 /* To standard error, after "sessionctl: ". */
 void print_note(const char *format, ...) PRINTF(1, 2);
-void print_error(const struct error *err);
+void print_failure(const struct error *err);
 void print_warnings(const json_t *warnings);
 
 /* The rest go to standard output. */

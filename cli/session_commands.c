@@ -89,7 +89,7 @@ static bool destroy_one(const struct invocation *call, const char *name, json_t 
 	AUTO_JSON json_t *session = call_on_session(call, "DELETE", name, &err);
 
 	if (!session) {
-		print_error(&err);
+		print_failure(&err);
 		return false;
 	}
 	json_array_append(ended, session);
