@@ -11,18 +11,6 @@ own_v1_cgroups() {
 	done </proc/self/cgroup
 }
 
-# Prints this process's cgroup folder in every hierarchy that a manager might use.
-own_cgroups() {
-	local mount path
-	own_v1_cgroups
-	path=$(sed -n 's/^0:://p' /proc/self/cgroup)
-	for mount in /sys/fs/cgroup /sys/fs/cgroup/unified; do
-		if [[ -e $mount$path/cgroup.controllers ]]; then
-			echo "$mount${path%/}"
-		fi
-	done
-}
-
 # remove_cgroup FOLDER: with all beneath it. Killed processes take a moment to leave.
 remove_cgroup() {
 	local try
@@ -31,4 +19,37 @@ remove_cgroup() {
 		sleep 0.05
 	done
 	echo "cannot remove the cgroup $1" >&2
+}
+
+# Moves this shell to a leaf of a new, delegated systemd scope.
+enter_scope() {
+	local scope try
+	busctl --quiet call org.freedesktop.systemd1 /org/freedesktop/systemd1 \
+		org.freedesktop.systemd1.Manager StartTransientUnit 'ssa(sv)a(sa(sv))' "$1" fail 4 \
+		PIDs au 1 $$ Delegate b true TasksMax t 18446744073709551615 \
+		CollectMode s inactive-or-failed 0 || return
+	for ((try = 0; try < 200; try++)); do
+		scope=$(sed -n 's/^0:://p' /proc/$$/cgroup)
+		if [[ $scope == */"$1" ]]; then
+			mkdir "/sys/fs/cgroup$scope/tests" && echo $$ >"/sys/fs/cgroup$scope/tests/cgroup.procs"
+			return
+		fi
+		sleep 0.05
+	done
+	return 1
+}
+
+# delegate_v2_cgroup NAME: on cgroup v2, a cgroup with the tests in it can give a manager no
+# controller. This makes an empty one beneath our own, and names it in SESSIOND_CGROUP_PARENT.
+delegate_v2_cgroup() {
+	local parent=${SESSIOND_CGROUP_PARENT-}
+	if [[ -z $parent && $(</proc/1/comm) == systemd ]]; then
+		enter_scope "$1.scope" || return
+		parent=$(sed -n 's|^0::\(.*\)/tests$|\1|p' /proc/$$/cgroup)
+	elif [[ -z $parent ]]; then
+		parent=$(sed -n 's/^0:://p' /proc/$$/cgroup)
+	fi
+	echo '+cpu +memory +pids' >"/sys/fs/cgroup$parent/cgroup.subtree_control" &&
+		mkdir "/sys/fs/cgroup$parent/$1" &&
+		export SESSIOND_CGROUP_PARENT=${parent%/}/$1
 }

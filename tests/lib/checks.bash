@@ -2,7 +2,7 @@
 
 # eventually [-t SECONDS] COMMAND...: retries until it succeeds, for 20 s by default.
 eventually() {
-	local limit=20 deadline last=$TESTNET/tmp/eventually.$BASHPID
+	local limit=20 deadline last=$BATS_RUN_TMPDIR/eventually.$BASHPID
 	if [[ $1 == -t ]]; then
 		limit=$2
 		shift 2

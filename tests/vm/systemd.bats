@@ -1,0 +1,72 @@
+# How a manager gets its cgroups from systemd. These run in the guest's own namespaces, since a test
+# network hides systemd; the guest has no network card.
+
+bats_require_minimum_version 1.5.0
+bats_load_library bats-support
+bats_load_library bats-assert
+load ../lib/checks
+load ../lib/manager
+
+setup_file() {
+	[[ -e /job ]] || fail "run this file with: tests/vm/run $BATS_TEST_FILENAME"
+}
+
+setup() {
+	export PATH=/repo/build:$PATH SESSIONCTL_ROOT=$BATS_TEST_TMPDIR/state
+}
+
+teardown() {
+	sessionctl shutdown
+}
+
+create_limited() {
+	sessionctl create --name limited --image /repo/build/test-images/busybox.tar \
+		--memory 32M --cpus 1 --pids 50 3>&-
+}
+
+cgroup_of() {
+	sed -n 's/^0:://p' "/proc/$1/cgroup"
+}
+
+# limits_hold_under CGROUP-REGEX
+limits_hold_under() {
+	run -0 sessionctl inspect --json limited
+	assert_json '.warnings == []'
+	assert_regex "$(cgroup_of "$(jq .pid <<<"$output")")" "$1"
+	run -137 sessionctl exec limited -- dd if=/dev/zero of=/dev/null bs=100M count=1
+	assert_output --partial memory
+}
+
+no_cgroups_left() {
+	prints '' find /sys/fs/cgroup -type d -name 'sessiond*'
+}
+
+@test "started from a shell, the manager takes a scope of its own and gives it back" {
+	own=$(cgroup_of $$)
+	create_limited
+	limits_hold_under '/sessiond-[^/]*\.scope/'
+	prints "$own" cgroup_of $$
+
+	sessionctl shutdown
+	eventually no_cgroups_left
+}
+
+@test "a session in an earlier manager's scope keeps its limits, and can be destroyed" {
+	create_limited
+	kill_manager
+	limits_hold_under '/sessiond-[^/]*\.scope/'
+
+	sessionctl shutdown
+	eventually no_cgroups_left
+}
+
+@test "as a service with Delegate=yes, the manager stays in the service's cgroup" {
+	systemd-run --unit sessiond -p Delegate=yes -p DefaultDependencies=no -p StandardOutput=null \
+		/repo/build/sessiond --root "$SESSIONCTL_ROOT"
+	eventually api GET /healthz
+	create_limited
+	limits_hold_under '^/system.slice/sessiond.service/'
+
+	sessionctl shutdown
+	eventually no_cgroups_left
+}
