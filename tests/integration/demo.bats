@@ -1,0 +1,31 @@
+# scripts/demo, as the README has a new user run it.
+# Plain build only: the demo builds for itself.
+
+load ../lib/harness
+
+setup_file() { :; }
+
+leftovers() {
+	ls -A "$TESTNET_PARENT"
+	own_v1_cgroups | xargs -rI{} find {} -mindepth 1 -type d
+	ip -brief link
+	cat /proc/self/mountinfo
+	pgrep -l '^session' || true
+}
+
+@test "the demo shows the five steps and leaves nothing behind" {
+	export TESTNET_PARENT=$BATS_TEST_TMPDIR/parent
+	mkdir "$TESTNET_PARENT"
+	before=$(leftovers)
+
+	cd /
+	run -0 "$REPO/scripts/demo"
+	assert_line 'hello from api.example.com'
+	assert_line "sessionctl: refused collect.example.net:443: not on this session's allow list"
+	assert_line --regexp 'net\.allowed.*api\.example\.com'
+	assert_line --regexp 'net\.refused.*collect\.example\.net'
+	assert_line --partial '$ sessionctl destroy'
+	assert_line 'http 203.0.113.10:443 api.example.com GET /'
+
+	prints "$before" leftovers
+}
