@@ -52,9 +52,9 @@ static int no_such(const char *kind, const char *name, const char *table, struct
 	return error_remedy(err, "name a %s that the image has, or give a number", kind);
 }
 
-static int find_user(const char *user, struct account *out, struct error *err)
+static int find_user(const char *path, const char *user, struct account *out, struct error *err)
 {
-	AUTO_FILE FILE *table = open_table("/etc/passwd");
+	AUTO_FILE FILE *table = open_table(path);
 
 	if (read_id("user", user, &out->uid, err) < 0)
 		return -1;
@@ -71,24 +71,24 @@ static int find_user(const char *user, struct account *out, struct error *err)
 	if (strcmp(user, "root") == 0)
 		out->uid = 0;
 	out->gid = out->uid;
-	return out->uid == NO_ID ? no_such("user", user, "/etc/passwd", err) : 0;
+	return out->uid == NO_ID ? no_such("user", user, path, err) : 0;
 }
 
-static int find_group(const char *group, struct account *out, struct error *err)
+static int find_group(const char *path, const char *group, struct account *out, struct error *err)
 {
-	AUTO_FILE FILE *table = open_table("/etc/group");
+	AUTO_FILE FILE *table = open_table(path);
 
 	if (read_id("group", group, &out->gid, err) < 0)
 		return -1;
 	for (struct group *entry; out->gid == NO_ID && table && (entry = fgetgrent(table));)
 		if (strcmp(entry->gr_name, group) == 0)
 			out->gid = entry->gr_gid;
-	return out->gid == NO_ID ? no_such("group", group, "/etc/group", err) : 0;
+	return out->gid == NO_ID ? no_such("group", group, path, err) : 0;
 }
 
-static void find_memberships(struct account *out)
+static void find_memberships(const char *path, struct account *out)
 {
-	AUTO_FILE FILE *table = *out->name ? open_table("/etc/group") : NULL;
+	AUTO_FILE FILE *table = *out->name ? open_table(path) : NULL;
 
 	for (struct group *entry; table && (entry = fgetgrent(table));)
 		for (char **member = entry->gr_mem; member && *member; member++)
@@ -97,7 +97,8 @@ static void find_memberships(struct account *out)
 				out->groups[out->group_count++] = entry->gr_gid;
 }
 
-int account_find(const char *text, struct account *out, struct error *err)
+int account_find(const struct account_tables *tables, const char *text, struct account *out,
+		 struct error *err)
 {
 	AUTO_FREE char *user = strdup(text ? text : "0");
 	char *group = user;
@@ -106,11 +107,16 @@ int account_find(const char *text, struct account *out, struct error *err)
 		return error_sys(err, "cannot look up the user");
 	*out = (struct account){ 0 };
 	strsep(&group, ":");
-	if (find_user(user, out, err) < 0 || (group && find_group(group, out, err) < 0))
+	if (find_user(tables->users, user, out, err) < 0 ||
+	    (group && find_group(tables->groups, group, out, err) < 0))
 		return -1;
 	if (!group)
-		find_memberships(out);
-	return 0;
+		find_memberships(tables->groups, out);
+	if (out->uid < ID_RANGE_SIZE && out->gid < ID_RANGE_SIZE)
+		return 0;
+	error_set(err, ERROR_INVALID, "user %s has the ids %u:%u, which are out of range", user,
+		  out->uid, out->gid);
+	return error_remedy(err, "give numbers from 0 to %d", ID_RANGE_SIZE - 1);
 }
 
 static bool claim_home(const struct account *account)

@@ -17,8 +17,15 @@ struct account {
 	char home[PATH_MAX]; /* likewise */
 };
 
+/* The tables' paths. Their contents are hostile, and one that cannot be read counts as empty. */
+struct account_tables {
+	const char *users;
+	const char *groups;
+};
+
 /* `text` is USER[:GROUP], by name or number, or NULL for root. A number needs no entry. */
-MUST_CHECK int account_find(const char *text, struct account *out, struct error *err);
+MUST_CHECK int account_find(const struct account_tables *tables, const char *text,
+			    struct account *out, struct error *err);
 
 /* Leaves `home` naming a folder that the user can write, making one under /home if need be. */
 void account_provide_home(struct account *account);

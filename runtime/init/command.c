@@ -108,12 +108,13 @@ static int open_streams(const struct command_spec *spec, uid_t owner, struct str
 pid_t command_start(const struct command_spec *spec, struct streams *streams,
 		    struct exec_failure *failure)
 {
+	static const struct account_tables tables = { "/etc/passwd", "/etc/group" };
 	struct account account;
 	struct error err;
 	int report[2];
 	pid_t pid;
 
-	if (account_find(spec->user, &account, &err) < 0 ||
+	if (account_find(&tables, spec->user, &account, &err) < 0 ||
 	    open_streams(spec, account.uid, streams, &err) < 0)
 		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
 	if (pipe2(report, O_CLOEXEC) < 0 || (pid = fork()) < 0) {

@@ -56,16 +56,6 @@ int command_writer_finish(struct command_writer *writer, struct error *err)
 	return take_fd(&fd);
 }
 
-/* Makes room for `more` strings and the final NULL. */
-static bool extend(char ***list, size_t count, size_t more)
-{
-	char **larger = reallocarray(*list, count + more + 1, sizeof(*larger));
-
-	if (larger)
-		*list = larger;
-	return larger;
-}
-
 static int take_string(struct command_spec *spec, char *tagged, struct error *err)
 {
 	char *text = tagged + 1;
@@ -93,29 +83,48 @@ static int take_string(struct command_spec *spec, char *tagged, struct error *er
 	}
 }
 
-int command_spec_read(struct command_spec *spec, int fd, struct error *err)
+/* Adds a file to `spec->text`. pread, since every monitor shares the offset of the variables. */
+static int load(struct command_spec *spec, int fd, struct error *err)
 {
 	struct stat status;
-	size_t count = 0;
 
 	if (fstat(fd, &status) < 0)
 		return error_sys(err, "cannot read the command");
 
-	/* pread, since every monitor shares the offset of the session's variables. */
-	size_t size = status.st_size;
-	char *data = calloc(size + 1, 1);
-	if (!data || pread(fd, data, size, 0) != (ssize_t)size)
+	char *larger = realloc(spec->text, spec->length + status.st_size + 1);
+	if (!larger)
+		return error_sys(err, "cannot hold the command");
+	spec->text = larger;
+	if (pread(fd, spec->text + spec->length, status.st_size, 0) != status.st_size)
 		return error_sys(err, "cannot read the command");
-
-	for (size_t at = 0; at < size; at += strlen(data + at) + 1)
-		count++;
-	if (!extend(&spec->argv, spec->argc, count) ||
-	    !extend(&spec->variables, spec->variable_count, count))
-		return error_sys(err, "cannot read the command");
-	for (size_t at = 0; at < size; at += strlen(data + at) + 1)
-		if (take_string(spec, data + at, err) < 0)
-			return -1;
-	spec->argv[spec->argc] = NULL;
-	spec->variables[spec->variable_count] = NULL;
+	spec->length += status.st_size;
+	if (spec->length && spec->text[spec->length - 1] != '\0')
+		return error_set(err, ERROR_INTERNAL, "the command is cut short");
 	return 0;
+}
+
+int command_spec_read(struct command_spec *spec, int session_fd, int command_fd, struct error *err)
+{
+	size_t count = 0;
+
+	*spec = (struct command_spec){ 0 };
+	if (load(spec, session_fd, err) < 0 || load(spec, command_fd, err) < 0)
+		return -1;
+	for (size_t at = 0; at < spec->length; at += strlen(spec->text + at) + 1)
+		count++;
+	spec->argv = calloc(count + 1, sizeof(char *));
+	spec->variables = calloc(count + 1, sizeof(char *));
+	if (!spec->argv || !spec->variables)
+		return error_sys(err, "cannot hold the command");
+	for (size_t at = 0; at < spec->length; at += strlen(spec->text + at) + 1)
+		if (take_string(spec, spec->text + at, err) < 0)
+			return -1;
+	return spec->argc ? 0 : error_set(err, ERROR_INVALID, "the command names no program");
+}
+
+void command_spec_release(struct command_spec *spec)
+{
+	free(spec->text);
+	free(spec->argv);
+	free(spec->variables);
 }

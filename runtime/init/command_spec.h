@@ -34,8 +34,10 @@ void command_writer_add(struct command_writer *writer, enum command_tag tag, con
 /* Returns the file, and releases the writer. */
 MUST_CHECK int command_writer_finish(struct command_writer *writer, struct error *err);
 
-/* Starts zeroed. It is never freed: its reader is a process that lives for one command. */
+/* The strings point into `text`. The lists end with NULL. */
 struct command_spec {
+	char *text;
+	size_t length;
 	char **argv;
 	size_t argc;
 	char **variables;
@@ -46,5 +48,8 @@ struct command_spec {
 	uint32_t terminal_size;
 };
 
-/* Adds the file's contents to `spec`. The lists end with NULL. */
-MUST_CHECK int command_spec_read(struct command_spec *spec, int fd, struct error *err);
+/* Reads the session's file, then the command's. Release `spec` whatever the outcome. */
+MUST_CHECK int command_spec_read(struct command_spec *spec, int session_fd, int command_fd,
+				 struct error *err);
+
+void command_spec_release(struct command_spec *spec);

@@ -244,12 +244,11 @@ static void discard_remaining_output(struct monitor *monitor)
 
 static int start(struct monitor *monitor, int spec_fd, struct exec_failure *failure)
 {
-	struct command_spec spec = { 0 };
+	CLEANUP(command_spec_release) struct command_spec spec = { 0 };
 	struct error err;
 	sigset_t children;
 
-	if (command_spec_read(&spec, INIT_FD_VARIABLES, &err) < 0 ||
-	    command_spec_read(&spec, spec_fd, &err) < 0)
+	if (command_spec_read(&spec, INIT_FD_VARIABLES, spec_fd, &err) < 0)
 		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
 
 	/* Nothing of init's may be open in a process that a command is forked from. */
