@@ -13,6 +13,8 @@ bats_load_library bats-assert
 . "$REPO/tests/lib/cgroups.bash"
 # shellcheck source=tests/lib/checks.bash
 . "$REPO/tests/lib/checks.bash"
+# shellcheck source=tests/lib/commands.bash
+. "$REPO/tests/lib/commands.bash"
 # shellcheck source=tests/lib/hosts.bash
 . "$REPO/tests/lib/hosts.bash"
 # shellcheck source=tests/lib/images.bash
