@@ -12,8 +12,8 @@
 #define MAX_KEY_FIELDS 5
 #define ELEMENTS_PER_REQUEST 1000
 
-/* Far above what the gateway reports one by one: it counts the rest. */
-#define LOGGED_PER_SECOND 2000
+/* No one session's burst fills a queue that all of them share. */
+#define BURST 2000
 
 enum key_field {
 	KEY_END,
@@ -27,9 +27,12 @@ enum key_field {
 static const struct {
 	const char *name;
 	enum key_field key[MAX_KEY_FIELDS + 1];
+	unsigned per_second; /* 0: no limit */
 } sets[SET_COUNT] = {
 	[SET_SOURCES] = { "sources", { KEY_INTERFACE, KEY_FIRST } },
-	[SET_LOG_RATE] = { "log_rate", { KEY_INTERFACE } },
+	[SET_LOG_RATE] = { "log_rate", { KEY_INTERFACE }, 2000 },
+	[SET_QUERY_RATE] = { "query_rate", { KEY_INTERFACE }, 20000 },
+	[SET_CONNECT_RATE] = { "connect_rate", { KEY_INTERFACE }, 20000 },
 	[SET_LOOKED_UP] = { "looked_up", { KEY_INTERFACE, KEY_FIRST } },
 	[SET_NAMES] = { "names", { KEY_INTERFACE, KEY_FIRST, KEY_PROTOCOL, KEY_PORT } },
 	[SET_ALLOWED] = { "allowed",
@@ -63,15 +66,15 @@ static void describe_key(struct nftnl_set *description, enum element_set set)
 }
 
 /* Each element gets a limit of its own, and matches only while it is within it. */
-static int limit_matches(struct nftnl_set *description)
+static int limit_matches(struct nftnl_set *description, unsigned per_second)
 {
 	struct nftnl_expr *limit = nftnl_expr_alloc("limit");
 
 	if (!limit)
 		return -1;
-	nftnl_expr_set_u64(limit, NFTNL_EXPR_LIMIT_RATE, LOGGED_PER_SECOND);
+	nftnl_expr_set_u64(limit, NFTNL_EXPR_LIMIT_RATE, per_second);
 	nftnl_expr_set_u64(limit, NFTNL_EXPR_LIMIT_UNIT, 1);
-	nftnl_expr_set_u32(limit, NFTNL_EXPR_LIMIT_BURST, LOGGED_PER_SECOND);
+	nftnl_expr_set_u32(limit, NFTNL_EXPR_LIMIT_BURST, BURST);
 	nftnl_set_add_expr(description, limit);
 	return 0;
 }
@@ -87,7 +90,7 @@ void elements_define_sets(struct netlink *nftables)
 		}
 		if (nftnl_set_set_str(description, NFTNL_SET_TABLE, RULE_TABLE) < 0 ||
 		    nftnl_set_set_str(description, NFTNL_SET_NAME, sets[set].name) < 0 ||
-		    (set == SET_LOG_RATE && limit_matches(description) < 0))
+		    (sets[set].per_second && limit_matches(description, sets[set].per_second) < 0))
 			netlink_fail(nftables, ENOMEM);
 		nftnl_set_set_u32(description, NFTNL_SET_ID, set + 1);
 		describe_key(description, set);
@@ -104,7 +107,7 @@ static void put_element(struct nlmsghdr *request, uint32_t interface, const stru
 	const uint32_t values[] = {
 		[KEY_INTERFACE] = interface,
 		[KEY_FIRST] = htonl(subnet->address),
-		[KEY_LAST] = htonl(subnet->address | ~prefix_mask(subnet->prefix_length)),
+		[KEY_LAST] = htonl(subnet->address | ~address_mask(subnet->prefix_length)),
 		[KEY_PROTOCOL] = htonl(IPPROTO_TCP << 24),
 		[KEY_PORT] = htonl((uint32_t)element->port << 16),
 	};
@@ -143,10 +146,13 @@ static int compare(const void *left, const void *right)
 {
 	const struct element *a = left, *b = right;
 
-	if (a->subnet.address != b->subnet.address && a->set == b->set)
+	if (a->set != b->set)
+		return a->set < b->set ? -1 : 1;
+	if (a->subnet.address != b->subnet.address)
 		return a->subnet.address < b->subnet.address ? -1 : 1;
-	return (int)(a->set - b->set) ?: (int)(a->subnet.prefix_length - b->subnet.prefix_length)
-					 ?: a->port - b->port;
+	if (a->subnet.prefix_length != b->subnet.prefix_length)
+		return a->subnet.prefix_length < b->subnet.prefix_length ? -1 : 1;
+	return a->port - b->port;
 }
 
 /* Deleting an element twice fails, and `*` and 0.0.0.0/0 are one element. */

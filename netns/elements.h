@@ -8,11 +8,13 @@
 #include "netns/netlink.h"
 
 enum element_set {
-	SET_SOURCES,   /* the session's own address */
-	SET_LOG_RATE,  /* its allowance of logged refusals */
-	SET_LOOKED_UP, /* each synthetic address that it was given */
-	SET_NAMES,     /* those that are listed, with a port */
-	SET_ALLOWED,   /* address and CIDR entries, with a port */
+	SET_SOURCES,      /* the session's own address */
+	SET_LOG_RATE,     /* its allowance of logged refusals */
+	SET_QUERY_RATE,   /* of DNS datagrams */
+	SET_CONNECT_RATE, /* of new connections */
+	SET_LOOKED_UP,    /* each synthetic address that it was given */
+	SET_NAMES,        /* those that are listed, with a port */
+	SET_ALLOWED,      /* address and CIDR entries, with a port */
 	SET_DENIED,
 	SET_COUNT,
 };

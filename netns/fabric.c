@@ -54,6 +54,9 @@ static int furnish(struct fabric *fabric, struct subnet synthetic, struct error 
 			return error_remedy(err, "mount /proc with /proc/sys writable");
 		}
 	}
+	fabric->namespace_fd = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
+	if (fabric->namespace_fd < 0)
+		return error_sys(err, "cannot open the gateway namespace");
 	fabric->routes = netlink_open(NETLINK_ROUTE);
 	if (!fabric->routes)
 		return error_sys(err, "cannot open a routing socket");
@@ -71,7 +74,7 @@ static int furnish(struct fabric *fabric, struct subnet synthetic, struct error 
 
 int fabric_open(struct fabric *fabric, struct subnet synthetic, struct error *err)
 {
-	*fabric = (struct fabric){ .last_interface = VETH_FIRST_INDEX - 1 };
+	*fabric = (struct fabric){ .namespace_fd = -1, .last_interface = VETH_FIRST_INDEX - 1 };
 	for (size_t i = 0; i < SOCKET_COUNT; i++)
 		fabric->sockets[i] = -1;
 	fabric->home_fd = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
@@ -94,6 +97,7 @@ void fabric_close(struct fabric *fabric)
 		close_fd(&fabric->sockets[i]);
 	netlink_close(&fabric->nftables);
 	netlink_close(&fabric->routes);
+	close_fd(&fabric->namespace_fd);
 	close_fd(&fabric->home_fd);
 }
 

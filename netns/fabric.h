@@ -1,6 +1,6 @@
 /*
  * The kernel's part of the network: the gateway namespace with its routes, table and listeners.
- * The namespace has no name and no process in it. These sockets are all that keeps it alive.
+ * The namespace has no name and no process in it. These descriptors are all that keeps it alive.
  */
 #pragma once
 
@@ -9,7 +9,8 @@
 #include "netns/protocol.h"
 
 struct fabric {
-	int home_fd; /* the manager's own network namespace */
+	int home_fd;      /* the manager's own network namespace */
+	int namespace_fd; /* lets an operator look inside, with nsenter */
 	struct netlink *routes;
 	struct netlink *nftables;
 	int sockets[SOCKET_COUNT];

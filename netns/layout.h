@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "runtime/policy/address.h"
+
 #define IPV4(a, b, c, d) ((uint32_t)(a) << 24 | (b) << 16 | (c) << 8 | (d))
 
 #define GATEWAY_ADDRESS IPV4(169, 254, 53, 1)
@@ -12,6 +14,8 @@
 #define SESSION_NETWORK IPV4(169, 254, 64, 0)
 #define SESSION_PREFIX_LENGTH 18
 #define SESSION_SLOTS (1U << (32 - SESSION_PREFIX_LENGTH))
+
+#define DNS_MAX_QUERY 1024
 
 #define DNS_PORT 53
 #define HTTP_PORT 80
@@ -28,14 +32,14 @@ struct subnet {
 	unsigned prefix_length;
 };
 
-static inline uint32_t prefix_mask(unsigned length)
+static inline bool subnet_holds(struct subnet subnet, uint32_t address)
 {
-	return length ? UINT32_MAX << (32 - length) : 0;
+	return (address & address_mask(subnet.prefix_length)) == subnet.address;
 }
 
 static inline bool is_session_address(uint32_t address)
 {
-	return (address & prefix_mask(SESSION_PREFIX_LENGTH)) == SESSION_NETWORK;
+	return subnet_holds((struct subnet){ SESSION_NETWORK, SESSION_PREFIX_LENGTH }, address);
 }
 
 static inline bool is_web_port(uint16_t port)

@@ -31,12 +31,13 @@ static void announce_name(void *context, const char *name, uint32_t address)
 
 int network_link_announce(struct network_link *link)
 {
+	const struct gateway_attach message = { link->id,
+						network_synthetic_range(&link->network->options) };
 	int fd = policy_transfer_write(link->policy);
 
 	if (fd < 0)
 		return -1;
-	gateway_process_send(link->network->gateway, GATEWAY_ATTACH, &link->id, sizeof(link->id),
-			     fd);
+	gateway_process_send(link->network->gateway, GATEWAY_ATTACH, &message, sizeof(message), fd);
 	synthetic_visit(&link->names, announce_name, link);
 	return 0;
 }
@@ -137,6 +138,8 @@ static int admit(struct network_link *link)
 		return -1;
 	elements_add(&link->elements, (struct element){ SET_SOURCES, { link->id.address, 32 }, 0 });
 	elements_add(&link->elements, (struct element){ .set = SET_LOG_RATE });
+	elements_add(&link->elements, (struct element){ .set = SET_QUERY_RATE });
+	elements_add(&link->elements, (struct element){ .set = SET_CONNECT_RATE });
 	add_subnets(link, LIST_DENY, SET_DENIED);
 	add_subnets(link, LIST_ALLOW, SET_ALLOWED);
 	return elements_commit(&link->elements, link->network->fabric.nftables);

@@ -10,8 +10,7 @@ struct network {
 	struct network_options options;
 	struct fabric fabric;
 	struct gateway_process *gateway;
-	uint32_t
-		last_slot; /* the search resumes here, so that a freed address rests before reuse */
+	uint32_t last_slot; /* the search resumes here, so that a freed address rests */
 	struct network_link *links[SESSION_SLOTS];
 };
 

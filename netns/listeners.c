@@ -5,6 +5,7 @@
 
 #include "netns/layout.h"
 #include "netns/netlink.h"
+#include "netns/tcp_socket.h"
 
 #define RECEIVE_BUFFER (4 * 1024 * 1024)
 
@@ -41,11 +42,12 @@ static int open_listener(const struct listener *listener)
 
 	if (fd < 0 ||
 	    setsockopt(fd, SOL_IP, IP_TRANSPARENT, &listener->transparent, sizeof(int)) < 0 ||
+	    setsockopt(fd, SOL_IP, IP_PKTINFO, &(int){ 1 }, sizeof(int)) < 0 ||
 	    bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		return -1;
 	if (listener->type == SOCK_DGRAM)
 		enlarge_buffer(fd);
-	else if (listen(fd, SOMAXCONN) < 0)
+	else if (tcp_socket_tune(fd) < 0 || listen(fd, SOMAXCONN) < 0)
 		return -1;
 	return take_fd(&fd);
 }

@@ -7,6 +7,7 @@
 #include <netinet/in.h>
 #include <stdbool.h>
 
+#include "netns/layout.h"
 #include "netns/network.h"
 #include "runtime/base/message.h"
 
@@ -27,7 +28,7 @@ enum gateway_socket {
 
 enum gateway_message_type {
 	/* From the manager. */
-	GATEWAY_ATTACH = 1, /* link, and a descriptor from policy_transfer_write() */
+	GATEWAY_ATTACH = 1, /* attach, and a descriptor from policy_transfer_write() */
 	GATEWAY_DETACH,     /* link */
 	GATEWAY_NAME,       /* name: its elements are in place. Address 0: it cannot have one. */
 	GATEWAY_SERVE,      /* nothing: every session from before this gateway has been told */
@@ -43,6 +44,11 @@ enum gateway_message_type {
 struct link_id {
 	uint32_t address;
 	uint32_t interface;
+};
+
+struct gateway_attach {
+	struct link_id link;
+	struct subnet synthetic;
 };
 
 struct gateway_name {
@@ -64,6 +70,7 @@ struct gateway_event {
 
 union gateway_payload {
 	struct link_id link;
+	struct gateway_attach attach;
 	struct gateway_name name;
 	struct gateway_event event;
 	uint64_t serial;

@@ -3,6 +3,8 @@
 #include <libnftnl/expr.h>
 #include <libnftnl/rule.h>
 #include <netinet/ip.h>
+#include <netinet/tcp.h>
+#include <netinet/udp.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -140,7 +142,7 @@ void rule_protocol(struct rule *rule, uint8_t protocol)
 
 void rule_destination(struct rule *rule, struct subnet subnet)
 {
-	rule_key_destination(rule, prefix_mask(subnet.prefix_length), 0);
+	rule_key_destination(rule, address_mask(subnet.prefix_length), 0);
 	equals(rule, &(uint32_t){ htonl(subnet.address) }, 4);
 }
 
@@ -148,6 +150,29 @@ void rule_port(struct rule *rule, uint16_t port)
 {
 	rule_key_port(rule, UINT16_MAX);
 	equals(rule, &(uint16_t){ htons(port) }, 2);
+}
+
+void rule_syn(struct rule *rule)
+{
+	rule_protocol(rule, IPPROTO_TCP);
+	load_header(rule, NFT_PAYLOAD_TRANSPORT_HEADER, offsetof(struct tcphdr, th_flags), 1);
+	mask(rule, &(uint8_t){ TH_SYN }, &(uint8_t){ 0 }, 1);
+	equals(rule, &(uint8_t){ TH_SYN }, 1);
+}
+
+void rule_udp_shorter_than(struct rule *rule, uint16_t power_of_two)
+{
+	rule_protocol(rule, IPPROTO_UDP);
+	load_header(rule, NFT_PAYLOAD_TRANSPORT_HEADER, offsetof(struct udphdr, uh_ulen), 2);
+	mask(rule, &(uint16_t){ htons(~(power_of_two - 1)) }, &(uint16_t){ 0 }, 2);
+	equals(rule, &(uint16_t){ 0 }, 2);
+}
+
+void rule_drop(struct rule *rule)
+{
+	EMIT(rule, "immediate", NUMBER(IMM_DREG, 32, NFT_REG_VERDICT),
+	     NUMBER(IMM_VERDICT, 32, NF_DROP));
+	end(rule);
 }
 
 void rule_accept(struct rule *rule)

@@ -22,6 +22,8 @@ void rule_ipv4(struct rule *rule);
 void rule_protocol(struct rule *rule, uint8_t protocol);
 void rule_destination(struct rule *rule, struct subnet subnet);
 void rule_port(struct rule *rule, uint16_t port);
+void rule_syn(struct rule *rule);
+void rule_udp_shorter_than(struct rule *rule, uint16_t power_of_two);
 
 /* Each adds a field to a key, which rule_key_in() then looks up. */
 void rule_key_interface(struct rule *rule);
@@ -33,6 +35,7 @@ void rule_key_in(struct rule *rule, const char *set);
 
 /* Each of these ends the rule. */
 void rule_accept(struct rule *rule);
+void rule_drop(struct rule *rule);
 void rule_goto(struct rule *rule, const char *chain);
 void rule_divert(struct rule *rule, uint16_t loopback_port);
 void rule_log(struct rule *rule, uint16_t group);

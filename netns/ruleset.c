@@ -1,6 +1,8 @@
 /*
  *   prerouting   drops all but IPv4 from the address that belongs to the interface
- *   session      accepts DNS to the gateway, and sorts the rest by destination
+ *   pace         drops new connections beyond the session's rate; the client's TCP tries again
+ *   session      sorts by destination
+ *   resolver     the gateway's own address: accepts DNS, at the session's rate
  *   by_name      synthetic addresses: a listed port goes to the relay, another web port to the
  *                responder
  *   by_address   real addresses: deny entries, then allow entries
@@ -67,8 +69,8 @@ static void add_chain(struct netlink *nftables, const char *name, bool hooked)
 
 static void add_chains(struct netlink *nftables)
 {
-	static const char *const names[] = { "session", "by_name", "by_address", "relay",
-					     "refuse" };
+	static const char *const names[] = { "pace",       "session", "resolver", "by_name",
+					     "by_address", "relay",   "refuse" };
 
 	add_table(nftables);
 	add_chain(nftables, "prerouting", true);
@@ -92,12 +94,17 @@ static void otherwise(struct netlink *nftables, const char *chain, const char *t
 	rule_goto(&rule, target);
 }
 
+static void within_rate(struct rule *rule, enum element_set set)
+{
+	rule_key_interface(rule);
+	rule_key_in(rule, elements_set_name(set));
+}
+
 static void log_refusals(struct netlink *nftables)
 {
 	struct rule rule = rule_begin(nftables, "refuse");
 
-	rule_key_interface(&rule);
-	rule_key_in(&rule, elements_set_name(SET_LOG_RATE));
+	within_rate(&rule, SET_LOG_RATE);
 	rule_log(&rule, REFUSAL_LOG_GROUP);
 }
 
@@ -152,7 +159,7 @@ static void match_subnets(struct netlink *nftables, enum element_set set, const 
 	for (int length = 32; length >= 0; length--) {
 		for (size_t i = 0; i < COUNT_OF(port_masks); i++) {
 			struct rule rule = ipv4_rule(nftables, "by_address");
-			uint32_t mask = prefix_mask(length);
+			uint32_t mask = address_mask(length);
 
 			rule_key_interface(&rule);
 			rule_key_destination(&rule, mask, 0);
@@ -180,20 +187,44 @@ static void sort_subnet(struct netlink *nftables, struct subnet subnet, const ch
 	rule_goto(&rule, target);
 }
 
+static void fill_resolver(struct netlink *nftables)
+{
+	struct rule rule = rule_begin(nftables, "resolver");
+
+	rule_udp_shorter_than(&rule, DNS_MAX_QUERY);
+	rule_port(&rule, DNS_PORT);
+	within_rate(&rule, SET_QUERY_RATE);
+	rule_accept(&rule);
+
+	rule = rule_begin(nftables, "resolver");
+	rule_protocol(&rule, IPPROTO_UDP);
+	rule_port(&rule, DNS_PORT);
+	rule_drop(&rule);
+
+	rule = rule_begin(nftables, "resolver");
+	rule_protocol(&rule, IPPROTO_TCP);
+	rule_port(&rule, DNS_PORT);
+	rule_accept(&rule);
+	otherwise(nftables, "resolver", "refuse");
+}
+
+static void fill_pace(struct netlink *nftables)
+{
+	struct rule rule = rule_begin(nftables, "pace");
+
+	rule_syn(&rule);
+	within_rate(&rule, SET_CONNECT_RATE);
+	rule_goto(&rule, "session");
+
+	rule = rule_begin(nftables, "pace");
+	rule_syn(&rule);
+	rule_drop(&rule);
+	otherwise(nftables, "pace", "session");
+}
+
 static void fill_session(struct netlink *nftables, struct subnet synthetic)
 {
-	static const uint8_t dns_protocols[] = { IPPROTO_UDP, IPPROTO_TCP };
-	const struct subnet gateway = { GATEWAY_ADDRESS, 32 };
-
-	for (size_t i = 0; i < COUNT_OF(dns_protocols); i++) {
-		struct rule rule = ipv4_rule(nftables, "session");
-
-		rule_destination(&rule, gateway);
-		rule_protocol(&rule, dns_protocols[i]);
-		rule_port(&rule, DNS_PORT);
-		rule_accept(&rule);
-	}
-	sort_subnet(nftables, gateway, "refuse");
+	sort_subnet(nftables, (struct subnet){ GATEWAY_ADDRESS, 32 }, "resolver");
 	sort_subnet(nftables, (struct subnet){ SESSION_NETWORK, SESSION_PREFIX_LENGTH }, "refuse");
 	sort_subnet(nftables, synthetic, "by_name");
 	otherwise(nftables, "session", "by_address");
@@ -206,7 +237,7 @@ static void fill_prerouting(struct netlink *nftables)
 	rule_key_interface(&rule);
 	rule_key_source(&rule);
 	rule_key_in(&rule, elements_set_name(SET_SOURCES));
-	rule_goto(&rule, "session");
+	rule_goto(&rule, "pace");
 }
 
 /* A transaction for each kernel feature, so that a failure names the one that is missing. */
@@ -235,7 +266,9 @@ int ruleset_install(struct netlink *nftables, struct subnet synthetic, struct er
 	}
 	fill_by_name(nftables);
 	fill_by_address(nftables);
+	fill_resolver(nftables);
 	fill_session(nftables, synthetic);
+	fill_pace(nftables);
 	fill_prerouting(nftables);
 	if (netlink_commit(nftables) < 0)
 		return error_sys(err, "cannot add the nftables rules");

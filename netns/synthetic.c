@@ -8,7 +8,7 @@
 
 static bool overlap(struct subnet a, struct subnet b)
 {
-	return !((a.address ^ b.address) & prefix_mask(MIN(a.prefix_length, b.prefix_length)));
+	return !((a.address ^ b.address) & address_mask(MIN(a.prefix_length, b.prefix_length)));
 }
 
 int synthetic_check_range(struct subnet range, struct error *err)
@@ -20,7 +20,7 @@ int synthetic_check_range(struct subnet range, struct error *err)
 	};
 	bool usable = range.prefix_length >= SHORTEST_PREFIX &&
 		      range.prefix_length <= LONGEST_PREFIX &&
-		      !(range.address & ~prefix_mask(range.prefix_length));
+		      !(range.address & ~address_mask(range.prefix_length));
 
 	for (size_t i = 0; usable && i < COUNT_OF(unusable); i++)
 		usable = !overlap(range, unusable[i]);
@@ -38,6 +38,7 @@ void synthetic_init(struct synthetic *synthetic, struct subnet range)
 	uint32_t half = 1U << (31 - range.prefix_length);
 
 	*synthetic = (struct synthetic){
+		.range = range,
 		.listed = { range.address + 1, MIN(half - 1, SYNTHETIC_MAX_LISTED) },
 		.unlisted = { range.address + half + 1, MIN(half - 2, SYNTHETIC_MAX_UNLISTED) },
 	};

@@ -20,6 +20,7 @@ struct synthetic_pool {
 };
 
 struct synthetic {
+	struct subnet range;
 	struct synthetic_pool listed, unlisted;
 	uint32_t turn; /* in the ring */
 };

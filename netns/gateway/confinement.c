@@ -1,0 +1,58 @@
+/*
+ * A session that took the gateway over could open TCP and UDP sockets on the host's network, and
+ * read files that anyone may read. It could not write a file, start a program, map new code, signal
+ * or trace a process, reach a unix socket or change the ruleset.
+ */
+#include "netns/gateway/confinement.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "runtime/confine/capabilities.h"
+#include "runtime/confine/syscall_filter.h"
+
+/* clang-format off */
+#define IS(argument, value) { argument, UINT32_MAX, value }
+/* clang-format on */
+
+static const struct syscall_rule rules[] = {
+	{ "socket", 0, { IS(0, AF_INET), IS(2, 0) } },
+	{ "socket", 0, { IS(0, AF_INET6), IS(2, 0) } },
+	/* For resolv.conf and hosts, which can be replaced at any time. */
+	{ "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } },
+	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "fcntl", 0, { IS(1, F_GETFL) } },
+	{ "fcntl", 0, { IS(1, F_SETFL) } },
+	{ "fcntl", 0, { IS(1, F_SETFD) } },
+	{ "ioctl", 0, { IS(1, FIONREAD) } },
+};
+
+static const struct syscall_policy policy = {
+	.allowed = "read readv write writev splice lseek close fstat newfstatat statx "
+		   "accept4 connect shutdown getsockname getsockopt setsockopt "
+		   "recvfrom recvmsg sendto sendmsg epoll_ctl epoll_wait epoll_pwait epoll_pwait2 "
+		   "brk munmap mremap madvise futex getrandom getpid gettid uname "
+		   "clock_gettime gettimeofday time "
+		   "sigaltstack rt_sigprocmask rt_sigreturn restart_syscall exit exit_group",
+	.rules = rules,
+	.rule_count = COUNT_OF(rules),
+};
+
+int confinement_enter(uid_t id, struct error *err)
+{
+	if (chdir("/") < 0)
+		return error_sys(err, "cannot leave the working directory");
+	if (capabilities_become_user(id, err) < 0)
+		return -1;
+
+	/* A change of ids resets both, so they come after it. */
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		return error_sys(err, "cannot tie the gateway to the manager");
+	return syscall_filter_enter(&policy, 1, err);
+}

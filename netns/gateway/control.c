@@ -1,0 +1,114 @@
+#include "netns/gateway/control.h"
+
+#include "netns/gateway/resolver.h"
+#include "netns/policy_transfer.h"
+#include "netns/watch.h"
+#include "runtime/base/log.h"
+
+static bool attach(struct control *control, const struct message *message)
+{
+	struct error err;
+	struct allowlist *policy = policy_transfer_read(message->fds[0], &err);
+
+	if (!policy)
+		log_error(&err);
+	return policy && session_add(&control->sessions, message->payload, policy) == 0;
+}
+
+static bool detach(struct control *control, const struct message *message)
+{
+	const struct link_id *id = message->payload;
+	struct session *session = session_find(&control->sessions, *id);
+
+	if (session) {
+		resolver_forget_all(session);
+		session_remove(session);
+	}
+	return true;
+}
+
+static bool learn_name(struct control *control, const struct message *message)
+{
+	const struct gateway_name *given = message->payload;
+	struct session *session = session_find(&control->sessions, given->link);
+
+	if (!session ||
+	    (given->address && session_set_name(session, given->name, given->address) < 0))
+		return false;
+	resolver_learn(session, given->name, given->address);
+	return true;
+}
+
+static bool serve(struct control *control, const struct message *message)
+{
+	return intake_start(&control->intake, &control->sessions) == 0;
+}
+
+/* Put off, since the intake reads orders too, and may be the caller. */
+static bool schedule_flush(struct control *control, const struct message *message)
+{
+	control->flush_serial = *(const uint64_t *)message->payload;
+	event_active(control->flush, 0, 0);
+	return true;
+}
+
+static void on_flush(int fd, short what, void *context)
+{
+	struct control *control = context;
+	uint64_t serial = control->flush_serial;
+
+	intake_drain(&control->intake);
+	report_debts_settle(&control->sessions.debts);
+	gateway_channel_send(control->sessions.manager, GATEWAY_FLUSHED, &serial, sizeof(serial),
+			     -1);
+}
+
+static const struct {
+	bool (*obey)(struct control *control, const struct message *message);
+	size_t length, fd_count;
+} orders[] = {
+	[GATEWAY_ATTACH] = { attach, sizeof(struct gateway_attach), 1 },
+	[GATEWAY_DETACH] = { detach, sizeof(struct link_id) },
+	[GATEWAY_NAME] = { learn_name, sizeof(struct gateway_name) },
+	[GATEWAY_SERVE] = { serve },
+	[GATEWAY_FLUSH] = { schedule_flush, sizeof(uint64_t) },
+};
+
+static bool on_order(void *control, struct message *message)
+{
+	size_t type = message->type;
+
+	if (message->version == GATEWAY_PROTOCOL_VERSION && type < COUNT_OF(orders) &&
+	    orders[type].obey && orders[type].length == message->length &&
+	    orders[type].fd_count == message->fd_count && orders[type].obey(control, message))
+		return true;
+	log_line("cannot carry out the manager's order %zu, of version %u", type, message->version);
+	return false;
+}
+
+static void on_broken(void *context, const char *why)
+{
+	struct control *control = context;
+
+	event_base_loopbreak(control->sessions.base);
+}
+
+int control_start(struct control *control, struct event_base *base, size_t max_connections,
+		  struct error *err)
+{
+	const struct gateway_channel_options options = { .fd = GATEWAY_CONTROL_FD,
+							 .accept_fd = true,
+							 .on_message = on_order,
+							 .on_broken = on_broken,
+							 .context = control };
+	struct session_table *sessions = &control->sessions;
+
+	sessions->base = base;
+	sessions->spare_connections = max_connections;
+	sessions->manager = gateway_channel_new(base, &options);
+	control->flush = event_new(base, -1, 0, on_flush, control);
+	if (!sessions->manager || !control->flush ||
+	    report_debts_init(&sessions->debts, base, sessions->manager) < 0)
+		return error_sys(err, "cannot listen to the manager");
+	return 0;
+}

@@ -1,0 +1,158 @@
+/*
+ * Every flow splices through one pipe, which is empty again before each call returns: what the
+ * receiver does not take moves to the flow's backlog. A pipe for each flow would triple the
+ * descriptors, and past a thousand pipes the kernel shrinks a user's new ones to two pages.
+ */
+#include "netns/gateway/flow.h"
+
+#include <event2/buffer.h>
+#include <fcntl.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+
+#define CHUNK (128 * 1024)
+
+static int conduit[2];
+static char scratch[CHUNK];
+
+int flow_prepare(struct error *err)
+{
+	if (pipe2(conduit, O_NONBLOCK | O_CLOEXEC) < 0)
+		return error_sys(err, "cannot make the relay's pipe");
+
+	/* Only speed depends on this. */
+	fcntl(conduit[0], F_SETPIPE_SZ, 2 * CHUNK);
+	return 0;
+}
+
+int flow_from(struct flow *flow, struct event_base *base, int fd, event_callback_fn on_readable,
+	      void *context)
+{
+	flow->backlog = evbuffer_new();
+	flow->readable = event_new(base, fd, EV_READ | EV_PERSIST, on_readable, context);
+	return flow->backlog && flow->readable ? 0 : -1;
+}
+
+int flow_to(struct flow *flow, int fd, event_callback_fn on_writable, void *context)
+{
+	flow->writable = event_new(event_get_base(flow->readable), fd, EV_WRITE | EV_PERSIST,
+				   on_writable, context);
+	return flow->writable ? 0 : -1;
+}
+
+void flow_release(struct flow *flow)
+{
+	watch_free(&flow->readable);
+	watch_free(&flow->writable);
+	if (flow->backlog)
+		evbuffer_free(take_ptr(&flow->backlog));
+}
+
+static size_t note_read(struct flow *flow, ssize_t n)
+{
+	if (n == 0)
+		flow->state = FLOW_ENDING;
+	else if (n < 0 && errno != EAGAIN)
+		flow->state = FLOW_FAILED;
+	return MAX(n, 0);
+}
+
+static size_t note_write(struct flow *flow, ssize_t n)
+{
+	if (n < 0 && errno != EAGAIN)
+		flow->state = FLOW_STOPPED;
+	flow->passed += MAX(n, 0);
+	return MAX(n, 0);
+}
+
+static void keep(struct flow *flow, size_t length)
+{
+	if (length && evbuffer_add(flow->backlog, scratch, length) < 0)
+		flow->state = FLOW_FAILED;
+}
+
+size_t flow_read(struct flow *flow, const void **data)
+{
+	size_t length = note_read(flow, read(event_get_fd(flow->readable), scratch, CHUNK));
+
+	keep(flow, length);
+	*data = scratch;
+	return length;
+}
+
+void flow_splice(struct flow *flow)
+{
+	if (!flow->writable || flow->limit != FLOW_UNLIMITED ||
+	    evbuffer_get_length(flow->backlog)) {
+		flow_read(flow, &(const void *){ NULL });
+		return;
+	}
+
+	int from = event_get_fd(flow->readable), to = event_get_fd(flow->writable);
+	size_t left =
+		note_read(flow, splice(from, NULL, conduit[1], NULL, CHUNK, SPLICE_F_NONBLOCK));
+
+	/* splice() stops at an urgent byte for good, where read() steps over it. */
+	if (left == 0 && flow->state != FLOW_FAILED) {
+		flow->state = FLOW_OPEN;
+		flow_read(flow, &(const void *){ NULL });
+	}
+	if (left)
+		left -= note_write(flow,
+				   splice(conduit[0], NULL, to, NULL, left, SPLICE_F_NONBLOCK));
+
+	/* A byte left in the pipe would reach another session. */
+	if (left && read(conduit[0], scratch, left) != (ssize_t)left)
+		abort();
+	keep(flow, left);
+}
+
+static size_t sendable(const struct flow *flow)
+{
+	return MIN(evbuffer_get_length(flow->backlog), flow->limit - flow->passed);
+}
+
+bool flow_holds_back(const struct flow *flow)
+{
+	return evbuffer_get_length(flow->backlog) > sendable(flow);
+}
+
+void flow_cut_short(struct flow *flow)
+{
+	struct evbuffer *kept = evbuffer_new();
+
+	if (!kept || evbuffer_remove_buffer(flow->backlog, kept, sendable(flow)) < 0)
+		flow->state = FLOW_FAILED;
+	else if (flow->state == FLOW_OPEN)
+		flow->state = FLOW_ENDING;
+	if (kept) {
+		evbuffer_free(flow->backlog);
+		flow->backlog = kept;
+	}
+}
+
+static void want(struct flow *flow, struct event *event, bool wanted)
+{
+	if (event && (wanted ? event_add(event, NULL) : event_del(event)) < 0)
+		flow->state = FLOW_FAILED;
+}
+
+static void write_backlog(struct flow *flow)
+{
+	int to = event_get_fd(flow->writable);
+
+	if (sendable(flow))
+		note_write(flow, evbuffer_write_atmost(flow->backlog, to, sendable(flow)));
+	if (flow->state == FLOW_ENDING && evbuffer_get_length(flow->backlog) == 0)
+		flow->state = shutdown(to, SHUT_WR) < 0 ? FLOW_STOPPED : FLOW_ENDED;
+}
+
+void flow_advance(struct flow *flow)
+{
+	if (!flow->readable)
+		return;
+	if (flow->writable && flow->state <= FLOW_ENDING)
+		write_backlog(flow);
+	want(flow, flow->readable, flow->state == FLOW_OPEN && !sendable(flow));
+	want(flow, flow->writable, flow->state <= FLOW_ENDING && sendable(flow));
+}

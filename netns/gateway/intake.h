@@ -1,0 +1,19 @@
+/*
+ * The sockets that all sessions share. Whatever arrives is traced to a session, by its interface
+ * and address together, and handed to the resolver, the relay or the responder.
+ */
+#pragma once
+
+#include "netns/gateway/session.h"
+
+struct intake {
+	struct session_table *sessions;
+	struct event *sockets[SOCKET_COUNT];
+	struct event *resume;
+};
+
+/* Starts serving the inherited sockets. */
+MUST_CHECK int intake_start(struct intake *intake, struct session_table *sessions);
+
+/* Takes in all that is waiting now. */
+void intake_drain(struct intake *intake);

@@ -1,0 +1,31 @@
+#include "netns/gateway/ip_address.h"
+
+#include <arpa/inet.h>
+
+struct in6_addr ip_address_from_ipv4(uint32_t host_order)
+{
+	return (struct in6_addr){ .s6_addr32 = { 0, 0, htonl(0xffff), htonl(host_order) } };
+}
+
+socklen_t ip_address_to_socket(const struct in6_addr *address, uint16_t port,
+			       union socket_address *out)
+{
+	if (IN6_IS_ADDR_V4MAPPED(address)) {
+		out->ipv4 = (struct sockaddr_in){ .sin_family = AF_INET,
+						  .sin_port = htons(port),
+						  .sin_addr = { address->s6_addr32[3] } };
+		return sizeof(out->ipv4);
+	}
+	out->ipv6 = (struct sockaddr_in6){ .sin6_family = AF_INET6,
+					   .sin6_port = htons(port),
+					   .sin6_addr = *address };
+	return sizeof(out->ipv6);
+}
+
+void ip_address_format(char out[INET6_ADDRSTRLEN], const struct in6_addr *address)
+{
+	if (IN6_IS_ADDR_V4MAPPED(address))
+		inet_ntop(AF_INET, &address->s6_addr32[3], out, INET6_ADDRSTRLEN);
+	else
+		inet_ntop(AF_INET6, address, out, INET6_ADDRSTRLEN);
+}

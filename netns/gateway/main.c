@@ -1,0 +1,81 @@
+/* session-gateway: the one process that reads what sessions send. See docs/network.md. */
+#include <signal.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "netns/gateway/confinement.h"
+#include "netns/gateway/control.h"
+#include "netns/gateway/flow.h"
+#include "netns/gateway/host_route.h"
+#include "netns/gateway/lookup.h"
+#include "netns/gateway/name_check.h"
+#include "runtime/base/log.h"
+
+#define RESERVED_FDS 64
+
+/* Two sockets, and a share of those that lookups and parallel attempts need for a moment. */
+#define FDS_PER_CONNECTION 3
+
+/* Returns how many connections the descriptors are enough for. */
+static ssize_t claim_descriptors(struct error *err)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return error_sys(err, "cannot read the limit on open files");
+	limit.rlim_cur = limit.rlim_max;
+	if (setrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return error_sys(err, "cannot raise the limit on open files");
+	if (limit.rlim_cur <= RESERVED_FDS)
+		return error_set(err, ERROR_INTERNAL, "the limit on open files is too low");
+	return (limit.rlim_cur - RESERVED_FDS) / FDS_PER_CONNECTION;
+}
+
+/* All that needs a system call which confinement takes away. */
+static int prepare(struct error *err)
+{
+	signal(SIGPIPE, SIG_IGN);
+	tzset();
+	json_object_seed(0);
+	if (host_route_open(err) < 0 || flow_prepare(err) < 0 || lookup_prepare(err) < 0)
+		return -1;
+	return name_check_prepare(err);
+}
+
+static int run(uid_t id, struct error *err)
+{
+	static struct control control;
+	ssize_t max_connections = claim_descriptors(err);
+
+	if (max_connections < 0 || prepare(err) < 0)
+		return -1;
+
+	struct event_base *base = event_base_new();
+	if (!base)
+		return error_sys(err, "cannot start the event loop");
+	if (control_start(&control, base, max_connections, err) < 0 ||
+	    confinement_enter(id, err) < 0)
+		return -1;
+	if (event_base_dispatch(base) < 0)
+		return error_sys(err, "the event loop failed");
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct error err;
+	char *end = NULL;
+	unsigned long id = argc == 2 ? strtoul(argv[1], &end, 10) : 0;
+
+	if (id == 0 || id >= UINT32_MAX || *end) {
+		fputs("session-gateway is started by sessiond, and is no use alone\n", stderr);
+		return 2;
+	}
+
+	int result = run(id, &err);
+	if (result < 0)
+		log_error(&err);
+
+	/* Exit handlers, a sanitizer's among them, need system calls that are gone. */
+	_exit(result < 0);
+}

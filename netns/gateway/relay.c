@@ -1,0 +1,263 @@
+/*
+ * The client's bytes go through the name check, and no further than it has cleared them. Once it is
+ * done with the connection, both directions are spliced unseen.
+ *
+ * On the web's ports nothing is dialled until the check has cleared something, so a host never
+ * hears of a connection that names another. Elsewhere the server may speak first, and is dialled at
+ * once. A refusal after some bytes were cleared ends the client's stream just there: the server
+ * answers what it was rightly asked, and never sees the rest.
+ */
+#include "netns/gateway/relay.h"
+
+#include <string.h>
+
+#include "netns/gateway/dial.h"
+#include "netns/gateway/flow.h"
+#include "netns/gateway/responder.h"
+#include "netns/tcp_socket.h"
+
+#define PATROL_MS 15000
+
+struct relay {
+	struct connection connection;
+	struct destination to;
+	int client, server;
+	struct flow up, down;
+	struct name_check *check; /* NULL if there is no name, or no more to check */
+	enum name_check_protocol protocol;
+	struct dial *dial;
+	char address[INET6_ADDRSTRLEN]; /* the server's, once connected */
+	bool start_sent, refused;
+	struct event *patrol;
+	uint64_t patrolled; /* the bytes passed by the last patrol */
+};
+
+static void relay_free(void *context)
+{
+	struct relay *relay = context;
+	struct network_event closed = destination_event(&relay->to, NETWORK_CLOSED, NULL);
+
+	closed.address = relay->address;
+	closed.bytes_sent = relay->up.passed;
+	closed.bytes_received = relay->down.passed;
+	if (relay->server >= 0)
+		report_closed(&relay->connection.session->reporter, &closed, relay->start_sent);
+	session_drop(&relay->connection);
+	watch_free(&relay->patrol);
+	dial_free(relay->dial);
+	name_check_free(relay->check);
+	flow_release(&relay->up);
+	flow_release(&relay->down);
+	close_fd(&relay->client);
+	close_fd(&relay->server);
+	free(relay);
+}
+
+/* Frees the relay, and has the responder give the client `outcome`, or else just see it off. */
+static void hand_over(struct relay *relay, const struct network_event *outcome)
+{
+	struct session *session = relay->connection.session;
+
+	flow_release(&relay->up);
+	flow_release(&relay->down);
+	if (outcome)
+		responder_answer(session, take_fd(&relay->client), relay->protocol, outcome);
+	else
+		responder_see_off(session, take_fd(&relay->client));
+	relay_free(relay);
+}
+
+static void finish(struct relay *relay)
+{
+	tcp_socket_end_gently(relay->server);
+	if (relay->refused) {
+		hand_over(relay, NULL);
+		return;
+	}
+	tcp_socket_end_gently(relay->client);
+	relay_free(relay);
+}
+
+/* After a reset, what the peer sent before it is still delivered, and then the reset. */
+static bool is_broken(const struct relay *relay)
+{
+	enum flow_state up = relay->up.state, down = relay->down.state;
+
+	if (up == FLOW_FAILED || down == FLOW_FAILED)
+		return true;
+	return (up == FLOW_STOPPED && down >= FLOW_ENDED) ||
+	       (down == FLOW_STOPPED && up >= FLOW_ENDED);
+}
+
+static void on_dialled(void *context, const struct dial_outcome *outcome);
+
+/* Every callback ends here, since this may free the relay. */
+static void advance(struct relay *relay)
+{
+	bool undialled = !relay->dial && relay->server < 0;
+
+	if (undialled && (relay->up.limit > 0 || !is_web_port(relay->to.port))) {
+		relay->dial = dial_start(relay->connection.session, &relay->to, on_dialled, relay);
+		if (!relay->dial)
+			relay->up.state = FLOW_FAILED;
+	} else if (undialled && relay->up.state == FLOW_ENDING) {
+		hand_over(relay, NULL);
+		return;
+	}
+	flow_advance(&relay->up);
+	flow_advance(&relay->down);
+	if (is_broken(relay))
+		relay_free(relay);
+	else if (relay->up.state == FLOW_ENDED && relay->down.state == FLOW_ENDED)
+		finish(relay);
+}
+
+static void refuse(struct relay *relay)
+{
+	const char *claimed = name_check_claimed_name(relay->check);
+	char reason[sizeof(((struct gateway_event *)NULL)->reason)];
+	struct network_event refusal =
+		destination_event(&relay->to, NETWORK_REFUSED, name_check_reason(relay->check));
+
+	if (*claimed) {
+		snprintf(reason, sizeof(reason), "%s (connected to %s)", refusal.reason,
+			 relay->to.host);
+		refusal.host = claimed;
+		refusal.reason = reason;
+	}
+	report(&relay->connection.session->reporter, &refusal);
+	if (relay->up.limit == 0 && relay->down.passed == 0) {
+		hand_over(relay, &refusal);
+		return;
+	}
+	relay->refused = true;
+	name_check_free(take_ptr(&relay->check));
+	flow_cut_short(&relay->up);
+	advance(relay);
+}
+
+static void obey_check(struct relay *relay, enum name_check_status status)
+{
+	relay->protocol = name_check_protocol(relay->check);
+	relay->up.limit = name_check_cleared(relay->check);
+	if (status == NAME_CHECK_REFUSED) {
+		refuse(relay);
+		return;
+	}
+	if (status == NAME_CHECK_DONE) {
+		name_check_free(take_ptr(&relay->check));
+		relay->up.limit = FLOW_UNLIMITED;
+	}
+	advance(relay);
+}
+
+static void on_client_input(int fd, short what, void *context)
+{
+	struct relay *relay = context;
+	const void *data;
+
+	if (!relay->check) {
+		flow_splice(&relay->up);
+		advance(relay);
+		return;
+	}
+
+	size_t length = flow_read(&relay->up, &data);
+	obey_check(relay, name_check_feed(relay->check, data, length));
+}
+
+static void on_server_input(int fd, short what, void *context)
+{
+	struct relay *relay = context;
+	const void *data;
+
+	if (!relay->check || !name_check_watches_server(relay->check)) {
+		flow_splice(&relay->down);
+		advance(relay);
+		return;
+	}
+
+	size_t length = flow_read(&relay->down, &data);
+	obey_check(relay, name_check_feed_server(relay->check, data, length));
+}
+
+static void on_room(int fd, short what, void *relay)
+{
+	advance(relay);
+}
+
+static void on_dialled(void *context, const struct dial_outcome *outcome)
+{
+	struct relay *relay = context;
+	struct session *session = relay->connection.session;
+	struct network_event event = destination_event(&relay->to, outcome->type, outcome->reason);
+
+	dial_free(take_ptr(&relay->dial));
+	event.address = outcome->address;
+	relay->start_sent = report(&session->reporter, &event);
+	if (outcome->type != NETWORK_ALLOWED) {
+		hand_over(relay, &event);
+		return;
+	}
+	relay->server = outcome->fd;
+	memcpy(relay->address, outcome->address, sizeof(relay->address));
+	if (flow_from(&relay->down, session->table->base, relay->server, on_server_input, relay) <
+		    0 ||
+	    flow_to(&relay->down, relay->client, on_room, relay) < 0 ||
+	    flow_to(&relay->up, relay->server, on_room, relay) < 0)
+		relay_free(relay);
+	else
+		advance(relay);
+}
+
+static bool has_error(int fd)
+{
+	int errnum = 0;
+
+	getsockopt(fd, SOL_SOCKET, SO_ERROR, &errnum, &(socklen_t){ sizeof(errnum) });
+	return errnum != 0;
+}
+
+/* Ends a connection that has stood still and cannot go on, where no event would say so. */
+static void on_patrol(int fd, short what, void *context)
+{
+	struct relay *relay = context;
+	uint64_t passed = relay->up.passed + relay->down.passed;
+	bool cut_off = relay->up.state == FLOW_ENDING && flow_holds_back(&relay->up);
+	bool stood_still = relay->server >= 0 && passed == relay->patrolled;
+
+	relay->patrolled = passed;
+	if (stood_still &&
+	    (relay->refused || cut_off || has_error(relay->client) || has_error(relay->server)))
+		relay_free(relay);
+}
+
+void relay_start(struct session *session, int fd, const struct destination *to)
+{
+	if (destination_refusal(session, to)) {
+		responder_start(session, fd, to);
+		return;
+	}
+
+	struct event_base *base = session->table->base;
+	struct relay *relay = malloc(sizeof(*relay));
+	if (!relay) {
+		close(fd);
+		return;
+	}
+	*relay = (struct relay){ .to = *to,
+				 .client = fd,
+				 .server = -1,
+				 .up.limit = to->named ? 0 : FLOW_UNLIMITED,
+				 .down.limit = FLOW_UNLIMITED,
+				 .check = to->named ? name_check_new(to->host, to->port) : NULL,
+				 .protocol = to->named ? NAME_CHECK_UNKNOWN : NAME_CHECK_OTHER,
+				 .patrol = event_new(base, -1, EV_PERSIST, on_patrol, relay) };
+	session_hold(session, &relay->connection, relay_free, relay);
+	if ((to->named && !relay->check) || !relay->patrol ||
+	    watch_for_ms(relay->patrol, PATROL_MS) < 0 ||
+	    flow_from(&relay->up, base, fd, on_client_input, relay) < 0)
+		relay_free(relay);
+	else
+		advance(relay);
+}
