@@ -251,6 +251,8 @@ int option_env_file(struct invocation *call, const struct option_spec *option, c
 
 	if (!variables)
 		return -1;
+	if (json_object_size(variables) == 0)
+		json_array_append_new(call->warnings, json_sprintf("%s sets no variables", value));
 	json_object_foreach(variables, name, setting)
 		if (set_variable(call, *(json_t **)member_of(call, option), name,
 				 json_string_value(setting), err) < 0)

@@ -175,6 +175,9 @@ assert_plain_text() {
 			-e D=flag --env-file "$file" -- sh -c 'echo "$A|$B|$C|$D|$E"'
 	done
 
+	run -0 sessionctl run --image busybox --env-file /dev/null -- true
+	assert_output 'sessionctl: warning: /dev/null sets no variables'
+
 	printf 'A=1\nTOKEN: hunter2\n' >wrong
 	run -2 sessionctl create --image busybox --env-file wrong
 	assert_output --partial 'wrong: line 2: expected NAME=VALUE'
