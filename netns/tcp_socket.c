@@ -10,7 +10,7 @@ static const struct {
 	{ SOL_TCP, TCP_NODELAY, 1 },
 
 	/* A peer that does not read pins this much of the host's memory, not megabytes. */
-	{ SOL_TCP, TCP_NOTSENT_LOWAT, 256 * 1024 },
+	{ SOL_TCP, TCP_NOTSENT_LOWAT, 128 * 1024 },
 
 	/* A quiet stream has no time limit, so this is what finds a peer that has vanished. */
 	{ SOL_SOCKET, SO_KEEPALIVE, 1 },

@@ -127,19 +127,24 @@ static bool take_connection(struct intake *intake, enum gateway_socket socket)
 	return true;
 }
 
+static const char *protocol_name(uint8_t protocol)
+{
+	static const char *const names[UINT8_MAX + 1] = {
+		[IPPROTO_TCP] = "tcp", [IPPROTO_UDP] = "udp", [IPPROTO_ICMP] = "icmp"
+	};
+
+	return names[protocol] ?: "ip";
+}
+
 static void report_refused(struct session *session, const struct refused_packet *packet)
 {
 	const struct destination to = destination_of(session, packet->destination, packet->port);
-	struct network_event event =
-		destination_event(&to, NETWORK_REFUSED, destination_refusal(session, &to));
+	const char *otherwise = packet->protocol == IPPROTO_TCP ? "refused by the packet filter"
+								: "only TCP leaves a session";
+	struct network_event event = destination_event(
+		&to, NETWORK_REFUSED, destination_refusal(session, &to) ?: otherwise);
 
-	if (packet->protocol != IPPROTO_TCP) {
-		event.protocol = packet->protocol == IPPROTO_UDP    ? "udp"
-				 : packet->protocol == IPPROTO_ICMP ? "icmp"
-								    : "ip";
-		event.reason = event.reason ?: "only TCP leaves a session";
-	}
-	event.reason = event.reason ?: "refused by the packet filter";
+	event.protocol = protocol_name(packet->protocol);
 	report(&session->reporter, &event);
 }
 

@@ -2,6 +2,7 @@
 
 #include <libmnl/libmnl.h>
 #include <netinet/ip.h>
+#include <netinet/ip_icmp.h>
 #include <netinet/tcp.h>
 #include <netinet/udp.h>
 #include <string.h>
@@ -40,6 +41,8 @@ static bool read_transport(const uint8_t *data, size_t length, struct refused_pa
 		out->port = ntohs(udp.uh_dport);
 		return true;
 	}
+	if (out->protocol == IPPROTO_ICMP)
+		return length > 0 && data[0] == ICMP_ECHO;
 	return out->protocol != IPPROTO_TCP && out->protocol != IPPROTO_UDP;
 }
 

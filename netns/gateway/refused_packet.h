@@ -14,6 +14,6 @@ struct refused_packet {
 
 /*
  * `record` is a whole netlink message. Returns false unless it shows an attempt to reach something:
- * the later segments of a connection that is gone are none.
+ * the later segments of a connection that is gone are none, nor are a kernel's own ICMP errors.
  */
 MUST_CHECK bool refused_packet_parse(const struct nlmsghdr *record, struct refused_packet *out);

@@ -224,11 +224,12 @@ static void on_patrol(int fd, short what, void *context)
 	struct relay *relay = context;
 	uint64_t passed = relay->up.passed + relay->down.passed;
 	bool cut_off = relay->up.state == FLOW_ENDING && flow_holds_back(&relay->up);
+	bool half_dead = relay->up.state == FLOW_STOPPED || relay->down.state == FLOW_STOPPED;
 	bool stood_still = relay->server >= 0 && passed == relay->patrolled;
 
 	relay->patrolled = passed;
-	if (stood_still &&
-	    (relay->refused || cut_off || has_error(relay->client) || has_error(relay->server)))
+	if (stood_still && (relay->refused || cut_off || half_dead || has_error(relay->client) ||
+			    has_error(relay->server)))
 		relay_free(relay);
 }
 

@@ -7,7 +7,7 @@
 #include "netns/synthetic.h"
 #include "runtime/base/json.h"
 
-#define SESSION_MAX_CONNECTIONS 2048
+#define SESSION_MAX_CONNECTIONS 1024
 
 struct session_table {
 	struct event_base *base;

@@ -1,0 +1,24 @@
+/* Every query that is understood gets a reply that fits, and a usable name is a normalized one. */
+#include <string.h>
+
+#include "netns/gateway/dns_message.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct dns_query query;
+	uint8_t reply[DNS_MAX_REPLY];
+	char normal[HOST_NAME_SIZE];
+
+	if (!dns_query_parse(data, size, &query))
+		return 0;
+	if (query.kind <= DNS_OTHER &&
+	    (!host_name_normalize(normal, query.name, strlen(query.name)) ||
+	     strcmp(normal, query.name) != 0))
+		abort();
+	if (dns_reply_build(reply, &query, DNS_NOERROR, query.kind == DNS_ADDRESS) == 0 ||
+	    memcmp(reply, data, sizeof(query.id)) != 0)
+		abort();
+	return 0;
+}
