@@ -29,15 +29,18 @@ static const struct {
 	enum key_field key[MAX_KEY_FIELDS + 1];
 	unsigned per_second; /* 0: no limit */
 } sets[SET_COUNT] = {
-	[SET_SOURCES] = { "sources", { KEY_INTERFACE, KEY_FIRST } },
+	[SET_SOURCES] = { "sources", { KEY_INTERFACE, KEY_FIRST }, 0 },
 	[SET_LOG_RATE] = { "log_rate", { KEY_INTERFACE }, 2000 },
 	[SET_QUERY_RATE] = { "query_rate", { KEY_INTERFACE }, 20000 },
 	[SET_CONNECT_RATE] = { "connect_rate", { KEY_INTERFACE }, 20000 },
-	[SET_LOOKED_UP] = { "looked_up", { KEY_INTERFACE, KEY_FIRST } },
-	[SET_NAMES] = { "names", { KEY_INTERFACE, KEY_FIRST, KEY_PROTOCOL, KEY_PORT } },
+	[SET_LOOKED_UP] = { "looked_up", { KEY_INTERFACE, KEY_FIRST }, 0 },
+	[SET_NAMES] = { "names", { KEY_INTERFACE, KEY_FIRST, KEY_PROTOCOL, KEY_PORT }, 0 },
 	[SET_ALLOWED] = { "allowed",
-			  { KEY_INTERFACE, KEY_FIRST, KEY_LAST, KEY_PROTOCOL, KEY_PORT } },
-	[SET_DENIED] = { "denied", { KEY_INTERFACE, KEY_FIRST, KEY_LAST, KEY_PROTOCOL, KEY_PORT } },
+			  { KEY_INTERFACE, KEY_FIRST, KEY_LAST, KEY_PROTOCOL, KEY_PORT },
+			  0 },
+	[SET_DENIED] = { "denied",
+			 { KEY_INTERFACE, KEY_FIRST, KEY_LAST, KEY_PROTOCOL, KEY_PORT },
+			 0 },
 };
 
 const char *elements_set_name(enum element_set set)

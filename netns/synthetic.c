@@ -39,8 +39,10 @@ void synthetic_init(struct synthetic *synthetic, struct subnet range)
 
 	*synthetic = (struct synthetic){
 		.range = range,
-		.listed = { range.address + 1, MIN(half - 1, SYNTHETIC_MAX_LISTED) },
-		.unlisted = { range.address + half + 1, MIN(half - 2, SYNTHETIC_MAX_UNLISTED) },
+		.listed = { .first_address = range.address + 1,
+			    .limit = MIN(half - 1, SYNTHETIC_MAX_LISTED) },
+		.unlisted = { .first_address = range.address + half + 1,
+			      .limit = MIN(half - 2, SYNTHETIC_MAX_UNLISTED) },
 	};
 }
 

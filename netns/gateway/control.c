@@ -68,10 +68,10 @@ static const struct {
 	size_t length, fd_count;
 } orders[] = {
 	[GATEWAY_ATTACH] = { attach, sizeof(struct gateway_attach), 1 },
-	[GATEWAY_DETACH] = { detach, sizeof(struct link_id) },
-	[GATEWAY_NAME] = { learn_name, sizeof(struct gateway_name) },
-	[GATEWAY_SERVE] = { serve },
-	[GATEWAY_FLUSH] = { schedule_flush, sizeof(uint64_t) },
+	[GATEWAY_DETACH] = { detach, sizeof(struct link_id), 0 },
+	[GATEWAY_NAME] = { learn_name, sizeof(struct gateway_name), 0 },
+	[GATEWAY_SERVE] = { serve, 0, 0 },
+	[GATEWAY_FLUSH] = { schedule_flush, sizeof(uint64_t), 0 },
 };
 
 static bool on_order(void *control, struct message *message)
