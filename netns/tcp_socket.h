@@ -9,5 +9,8 @@
  */
 MUST_CHECK int tcp_socket_tune(int fd);
 
-/* Makes the coming close() an orderly one, which delivers all that was written. */
+/*
+ * Makes the coming close() an orderly one, which delivers all that was written. Only for when the
+ * peer has closed too: a session's socket that is left to close later keeps its namespace alive.
+ */
 void tcp_socket_end_gently(int fd);

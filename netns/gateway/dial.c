@@ -19,6 +19,7 @@
 
 struct attempt {
 	struct dial *dial;
+	size_t number;
 	struct in6_addr address;
 	int fd;
 	struct event *connected;
@@ -82,18 +83,34 @@ static void on_connected(int fd, short what, void *context)
 	conclude(dial);
 }
 
+/* One that is idle, or else the oldest. */
+static struct attempt *choose_attempt(struct dial *dial)
+{
+	struct attempt *oldest = dial->attempts;
+
+	for (size_t i = 0; i < MAX_ATTEMPTS; i++) {
+		if (!dial->attempts[i].connected)
+			return &dial->attempts[i];
+		if (dial->attempts[i].number < oldest->number)
+			oldest = &dial->attempts[i];
+	}
+	return oldest;
+}
+
 static int start_attempt(struct dial *dial, const struct in6_addr *address)
 {
-	struct attempt *attempt = &dial->attempts[dial->dialled++ % MAX_ATTEMPTS];
+	struct attempt *attempt = choose_attempt(dial);
 	union socket_address peer;
 	socklen_t length = ip_address_to_socket(address, dial->to->port, &peer);
 	AUTO_CLOSE int fd =
 		socket(peer.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
+	dial->dialled++;
 	if (fd < 0 || tcp_socket_tune(fd) < 0 ||
 	    (connect(fd, &peer.any, length) < 0 && errno != EINPROGRESS))
 		return -1;
 	abandon(attempt);
+	attempt->number = dial->dialled;
 	attempt->address = *address;
 	attempt->fd = take_fd(&fd);
 	attempt->connected =
@@ -145,12 +162,13 @@ static void look_further(struct dial *dial)
 		note_failure(dial, NULL, errno);
 }
 
-static bool is_waiting(const struct dial *dial)
+/* An address that has yet to answer, or NULL. */
+static const struct in6_addr *awaited(const struct dial *dial)
 {
 	for (size_t i = 0; i < MAX_ATTEMPTS; i++)
 		if (dial->attempts[i].connected)
-			return true;
-	return dial->lookup;
+			return &dial->attempts[i].address;
+	return NULL;
 }
 
 static void advance(struct dial *dial)
@@ -169,7 +187,7 @@ static void advance(struct dial *dial)
 			note_failure(dial, address, errno);
 	}
 	look_further(dial);
-	if (!is_waiting(dial))
+	if (!dial->lookup && !awaited(dial))
 		conclude(dial);
 }
 
@@ -182,7 +200,7 @@ static void on_deadline(int fd, short what, void *context)
 {
 	struct dial *dial = context;
 
-	note_failure(dial, dial->dialled ? &dial->attempts[0].address : NULL, ETIMEDOUT);
+	note_failure(dial, awaited(dial), ETIMEDOUT);
 	conclude(dial);
 }
 

@@ -84,7 +84,7 @@ static void on_trouble(struct bufferevent *socket, short what, void *context)
 {
 	struct dns_stream *stream = context;
 
-	if (what & (BEV_EVENT_ERROR | BEV_EVENT_WRITING)) {
+	if (what != (BEV_EVENT_READING | BEV_EVENT_EOF)) {
 		stream_free(stream);
 		return;
 	}

@@ -148,7 +148,6 @@ void responder_start(struct session *session, int fd, const struct destination *
 
 void responder_see_off(struct session *session, int fd)
 {
-	tcp_socket_end_gently(fd);
 	shutdown(fd, SHUT_WR);
 	responder_new(session, fd);
 }
