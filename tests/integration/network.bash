@@ -1,0 +1,59 @@
+# What the network*.bats files share. Each test's sessions end with it.
+
+export UNLISTED="not on this session's allow list"
+
+# session [OPTION...]: creates one with the host's tools and tests/tools/wire.py, and sets $id.
+session() {
+	id=$(sessionctl create "${TOOLS[@]}" --mount "$REPO/tests/tools:/wire" \
+		-e PYTHONPATH=/wire "$@")
+}
+
+teardown() {
+	sessionctl destroy --all >/dev/null
+}
+
+# inside COMMAND...: runs it in session $id.
+inside() {
+	sessionctl exec -n -q "$id" -- "$@"
+}
+
+# Runs the Python on standard input in session $id, with all of wire.py at hand.
+in_python() {
+	inside python3 -BS -c "import os, sys, time; from wire import *"$'\n'"$(cat)" "$@"
+}
+
+events() {
+	sessionctl events --json "$id" | jq -s .
+}
+
+# has_event TYPE [JQ CONDITION]
+has_event() {
+	assert_json "any(.[]; .type == \"$1\" and (${2-true}))" "$(events)"
+}
+
+lacks_event() {
+	assert_json "all(.[]; .type != \"$1\")" "$(events)"
+}
+
+# was_refused HOST PORT REASON
+was_refused() {
+	has_event net.refused ".host == \"$1\" and .port == $2 and (.reason | contains(\"$3\"))"
+}
+
+# reaches HOST[:PORT]...: over HTTP.
+reaches() {
+	local host
+	for host; do
+		prints "hello from $host" inside curl -sS "http://$host/" || return
+	done
+}
+
+# cannot_reach HOST[:PORT]...: curl fails, and not one test host hears of it.
+cannot_reach() {
+	local host
+	: >"$TESTNET/hosts.log"
+	for host; do
+		not inside curl -fsS "http://$host/" || return
+	done
+	refute_hosts_saw
+}
