@@ -27,6 +27,13 @@ json_t *json_parse_object(const char *text, size_t length, struct error *err)
 	return take_ptr(&value);
 }
 
+json_t *json_built(json_t *value, struct error *err)
+{
+	if (!value)
+		error_set(err, ERROR_UNAVAILABLE, "out of memory");
+	return value;
+}
+
 json_t *json_from_bytes(const char *bytes, size_t length)
 {
 	AUTO_FREE char *repaired = malloc(length * 3 + 1);

@@ -15,6 +15,9 @@ static inline void json_release(json_t **value)
 /* Parses one object. Skips a BOM; refuses duplicate keys. Strings may hold NUL: see fields.h. */
 json_t *json_parse_object(const char *text, size_t length, struct error *err);
 
+/* Returns `value`, which we have just built. If it is NULL, memory ran out, and `err` says so. */
+json_t *json_built(json_t *value, struct error *err);
+
 /* A string from any bytes: those that are not UTF-8 become U+FFFD. */
 json_t *json_from_bytes(const char *bytes, size_t length);
 

@@ -1,0 +1,68 @@
+#include "runtime/api/call.h"
+
+#include <string.h>
+
+const char *call_query(const struct call *call, const char *key)
+{
+	return json_string_value(json_array_get(json_object_get(call->target.query, key), 0));
+}
+
+int call_query_flag(const struct call *call, const char *key, bool *out, struct error *err)
+{
+	const char *text = call_query(call, key);
+
+	if (!text)
+		return 0;
+	*out = !*text || strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0;
+	if (*out || strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0)
+		return 0;
+	return error_set(err, ERROR_INVALID, "%s: expected true or false, not \"%s\"", key, text);
+}
+
+int call_parse_number(const char *text, int64_t *out, struct error *err)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	if (digits == 0 || digits > 18 || text[digits])
+		return error_set(err, ERROR_INVALID, "expected a whole number, not \"%s\"", text);
+	*out = strtoll(text, NULL, 10);
+	return 0;
+}
+
+int call_query_number(const struct call *call, const char *key, int64_t *out, struct error *err)
+{
+	const char *text = call_query(call, key);
+
+	return text && call_parse_number(text, out, err) < 0 ? error_prefix(err, "%s", key) : 0;
+}
+
+int call_page(const struct call *call, struct page *page, struct error *err)
+{
+	int64_t limit = PAGE_DEFAULT_LIMIT;
+
+	if (call_query_number(call, "limit", &limit, err) < 0)
+		return -1;
+	*page = (struct page){ .after = call_query(call, "page"), .limit = limit };
+	if (limit < 1 || limit > PAGE_MAX_LIMIT)
+		return error_set(err, ERROR_INVALID, "limit: expected 1 to %d", PAGE_MAX_LIMIT);
+	return 0;
+}
+
+void *call_defer(struct call *call, const struct http_hooks *hooks, size_t size, struct error *err)
+{
+	call->state = calloc(1, size);
+	if (call->state)
+		http_serve(call->http, hooks, call->state);
+	else
+		error_sys(err, "cannot hold the request");
+	return call->state;
+}
+
+void call_reply(struct call *call, int status, json_t *body, const struct error *err)
+{
+	if (body)
+		http_reply_json(call->http, status, body);
+	else
+		http_reply_error(call->http, err);
+	json_decref(body);
+}

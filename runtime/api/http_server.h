@@ -1,0 +1,33 @@
+/* The manager's unix socket, which only the user that runs it may use, and its connections. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "runtime/api/http.h"
+#include "runtime/manager/wakeup.h"
+
+struct http_service {
+	/* A request's head has come. Returns what to release when its exchange ends, or NULL. */
+	void *(*dispatch)(void *context, struct http_connection *http);
+	void (*release)(void *call);
+};
+
+/* The caller sets the first three members, and zeroes the rest. */
+struct http_server {
+	struct event_base *base;
+	const struct http_service *service;
+	void *context;
+
+	bool listening;
+	int dir_fd, fd;
+	const char *name;
+	struct wakeup accepting, resting;
+	LIST_HEAD(, http_connection) connections;
+};
+
+/* `dir_fd` and `name` are borrowed. */
+MUST_CHECK int http_server_listen(struct http_server *server, int dir_fd, const char *name,
+				  struct error *err);
+
+/* Removes the socket, and cuts every connection. Harmless if repeated. */
+void http_server_close(struct http_server *server);

@@ -1,0 +1,48 @@
+/* A connection, as the http_* modules see it. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "runtime/api/http.h"
+#include "runtime/api/http_server.h"
+
+enum reply_phase {
+	REPLY_NOT_BEGUN,
+	REPLY_CHUNKED,
+	REPLY_TO_END, /* the end of the connection ends it */
+	REPLY_UPGRADED,
+	REPLY_FINISHED,
+};
+
+/* One request and its reply. Starts zeroed. */
+struct http_exchange {
+	bool dispatched;
+	void *call; /* the service's */
+	const struct http_hooks *hooks;
+	void *context;
+	bool input_news, continue_sent, owes_drained;
+	enum reply_phase reply;
+	bool closes; /* the connection cannot carry another */
+	char extra_headers[256];
+};
+
+struct http_connection {
+	LIST_ENTRY(http_connection) entry;
+	struct http_server *server;
+	int fd;
+	struct wakeup ready, again, deadline;
+	bool readable, writable; /* until a call says otherwise: the socket is edge-triggered */
+	bool stirred;            /* since we last looked for a hang-up */
+	bool at_end, broken, lingering;
+
+	struct http_parser parser;
+	struct evbuffer *unparsed, *input, *output;
+	struct http_exchange exchange;
+};
+
+/* Takes `fd`. Returns NULL if memory is short. */
+struct http_connection *http_connection_open(struct http_server *server, int fd);
+void http_connection_close(struct http_connection *http);
+
+/* There is output to send, or some other change. */
+void http_connection_stir(struct http_connection *http);

@@ -1,0 +1,173 @@
+/* sessiond: the manager, and its HTTP API. */
+#include <fcntl.h>
+#include <getopt.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "runtime/api/daemon.h"
+#include "runtime/api/service.h"
+#include "runtime/base/process.h"
+#include "runtime/manager/doctor.h"
+
+#define STATUS_USAGE 2
+
+static const char usage[] =
+	"Usage: sessiond [OPTIONS]\n"
+	"Runs the manager of sessions. sessionctl starts one by itself when none answers.\n"
+	"\n"
+	"  --root DIR            the state directory (default /var/lib/sessiond)\n"
+	"  --cgroup-parent PATH  make cgroups beneath this one, not beneath the manager's own\n"
+	"  --daemon              go into the background, logging to DIR/" STATE_LOG "\n"
+	"  --doctor              print what this host lacks, as JSON, and exit\n"
+	"  --version, --help\n"
+	"\n"
+	"SIGTERM stops the manager and leaves its sessions running, for the next one to take up.\n"
+	"`sessionctl shutdown` destroys them.\n"
+	"\n"
+	"Example:\n"
+	"  sessiond --root /srv/sessiond\n";
+
+struct options {
+	const char *root;
+	int daemon, doctor, version, help;
+	struct config config;
+};
+
+static int read_options(int argc, char **argv, struct options *options, struct error *err)
+{
+	const struct option table[] = {
+		{ "root", required_argument, NULL, 'r' },
+		{ "cgroup-parent", required_argument, NULL, 'c' },
+		{ "daemon", no_argument, &options->daemon, 1 },
+		{ "doctor", no_argument, &options->doctor, 1 },
+		{ "version", no_argument, &options->version, 1 },
+		{ "help", no_argument, &options->help, 1 },
+		{ 0 },
+	};
+
+	for (int found; (found = getopt_long(argc, argv, ":h", table, NULL)) != -1;) {
+		if (found == 'r')
+			options->root = optarg;
+		else if (found == 'c')
+			options->config.cgroup_parent = optarg;
+		else if (found == 'h')
+			options->help = 1;
+		else if (found)
+			return error_set(err, ERROR_INVALID,
+					 found == ':' ? "%s needs a value" : "unknown option %s",
+					 argv[optind - 1]);
+	}
+	if (optind < argc)
+		return error_set(err, ERROR_INVALID, "unexpected argument \"%s\"", argv[optind]);
+	return 0;
+}
+
+/* The manager outlives whoever started it, and keeps nothing of theirs. */
+static void start_clean(void)
+{
+	struct rlimit files;
+
+	for (int fd = 0; fd >= 0 && fd <= STDERR_FILENO;)
+		fd = open("/dev/null", O_RDWR);
+	close_range(STDERR_FILENO + 1, ~0U, 0);
+	process_reset_signals();
+	umask(077);
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+}
+
+static int check_user(struct error *err)
+{
+	if (geteuid() == 0)
+		return 0;
+	error_set(err, ERROR_UNSUPPORTED, "sessions need root, and this is uid %u", geteuid());
+	return error_remedy(err, "run it with sudo");
+}
+
+/* `*report_fd` is open in a daemon that has yet to report. */
+static int serve(const struct options *options, int *report_fd, struct error *err)
+{
+	struct state_directory state;
+	struct service service;
+
+	if (check_user(err) < 0 || state_directory_open(&state, options->root, err) < 0)
+		return -1;
+
+	int in_charge = daemon_take_charge(&state, err);
+	if (in_charge == 0 && !options->daemon) {
+		error_set(err, ERROR_CONFLICT, "a manager is already running in %s", state.path);
+		return error_remedy(err, "stop it first, or use another --root");
+	}
+	if (in_charge <= 0)
+		return in_charge;
+	if (options->daemon && daemon_redirect(&state, err) < 0)
+		return -1;
+	if (chdir("/") < 0)
+		return error_sys(err, "cannot change to /");
+
+	int outcome = service_open(&service, &state, &options->config, err);
+	if (outcome == 0 && options->daemon)
+		daemon_report(report_fd, NULL);
+	if (outcome == 0)
+		service_run(&service);
+	service_close(&service);
+	return outcome;
+}
+
+static int serve_in_background(const struct options *options, struct error *err)
+{
+	int report_fd = -1;
+	int is_daemon = daemon_fork(&report_fd, err);
+
+	if (is_daemon <= 0)
+		return is_daemon;
+
+	int outcome = serve(options, &report_fd, err);
+	if (report_fd >= 0)
+		daemon_report(&report_fd, outcome < 0 ? err : NULL);
+	exit(outcome < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+static int print_examination(const struct options *options, struct error *err)
+{
+	AUTO_JSON json_t *report = doctor_examine_idle(options->root, &options->config);
+
+	if (json_dumpf(report, stdout, JSON_INDENT(2)) < 0 || puts("") < 0 || fflush(stdout) < 0)
+		return error_sys(err, "cannot print the report");
+	return 0;
+}
+
+static int run(const struct options *options, struct error *err)
+{
+	if (options->help || options->version) {
+		fputs(options->help ? usage : "sessiond " VERSION "\n", stdout);
+		return 0;
+	}
+	start_clean();
+	if (options->doctor)
+		return print_examination(options, err);
+	return options->daemon ? serve_in_background(options, err) : serve(options, NULL, err);
+}
+
+static int complain(const struct error *err, int status)
+{
+	fprintf(stderr, "sessiond: %s\n", err->message);
+	if (*err->remedy)
+		fprintf(stderr, "sessiond: %s\n", err->remedy);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	struct options options = { .root = "/var/lib/sessiond" };
+	struct error err;
+
+	config_set_defaults(&options.config);
+	if (read_options(argc, argv, &options, &err) < 0) {
+		error_remedy(&err, "see `sessiond --help`");
+		return complain(&err, STATUS_USAGE);
+	}
+	return run(&options, &err) < 0 ? complain(&err, EXIT_FAILURE) : EXIT_SUCCESS;
+}

@@ -1,0 +1,7 @@
+/* Takes each request to its route's handler, with its target and body checked. */
+#pragma once
+
+#include "runtime/api/http_server.h"
+
+/* Its context is a struct service. */
+extern const struct http_service router;

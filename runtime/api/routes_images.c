@@ -1,0 +1,94 @@
+/* Importing, listing and removing images. */
+#include "runtime/api/routes.h"
+
+#include <event2/buffer.h>
+
+#include "runtime/manager/image_catalog.h"
+#include "runtime/manager/image_upload.h"
+
+struct import {
+	struct call *call;
+	struct image_upload *upload; /* NULL once it is over */
+	bool finished;
+};
+
+static void on_input(void *context, struct evbuffer *input, bool ended)
+{
+	struct import *import = context;
+	struct evbuffer_iovec part;
+
+	while (import->upload && evbuffer_get_length(input) > 0) {
+		evbuffer_peek(input, -1, NULL, &part, 1);
+
+		size_t taken = image_upload_write(import->upload, part.iov_base, part.iov_len);
+		evbuffer_drain(input, taken);
+		if (taken < part.iov_len)
+			return;
+	}
+	if (import->upload && ended && !import->finished) {
+		import->finished = true;
+		image_upload_finish(import->upload);
+	}
+}
+
+static void on_writable(void *context)
+{
+	const struct import *import = context;
+
+	http_resume_input(import->call->http);
+}
+
+static void on_done(void *context, json_t *image, const struct error *err)
+{
+	struct import *import = context;
+
+	import->upload = NULL;
+	call_reply(import->call, 201, json_incref(image), err);
+}
+
+static void on_close(void *context)
+{
+	const struct import *import = context;
+
+	if (import->upload)
+		image_upload_cancel(import->upload);
+}
+
+int serve_image_import(struct call *call, struct error *err)
+{
+	static const struct http_hooks hooks = { .on_input = on_input,
+						 .window = HTTP_HIGH_WATER,
+						 .on_close = on_close };
+	struct import *import = call_defer(call, &hooks, sizeof(*import), err);
+	struct image_upload_options options = { .name = call_query(call, "name"),
+						.source = call_query(call, "source"),
+						.digest = call_query(call, "digest"),
+						.on_writable = on_writable,
+						.on_done = on_done,
+						.context = import };
+
+	if (!import)
+		return -1;
+	import->call = call;
+	import->upload = image_upload_begin(call->manager, &call->caller, &options, err);
+	return import->upload ? 0 : -1;
+}
+
+json_t *answer_image_list(struct call *call, struct error *err)
+{
+	struct page page;
+
+	if (call_page(call, &page, err) < 0)
+		return NULL;
+	return image_catalog_list(call->manager, &call->caller, &page, err);
+}
+
+json_t *answer_image_show(struct call *call, struct error *err)
+{
+	return image_catalog_show(call->manager, &call->caller, call->operands[0], err);
+}
+
+json_t *answer_image_remove(struct call *call, struct error *err)
+{
+	return image_catalog_remove(call->manager, &call->caller, call->operands[0], err);
+}

@@ -1,0 +1,140 @@
+/* Making, listing and destroying sessions. */
+#include "runtime/api/routes.h"
+
+#include "runtime/base/text.h"
+#include "runtime/manager/session_record.h"
+
+struct wait {
+	struct call *call;
+	struct session_watch watch;
+};
+
+static void on_created(void *context)
+{
+	struct wait *wait = context;
+	struct call *call = wait->call;
+	struct session *session = wait->watch.session;
+	enum session_phase phase = session_phase(session);
+	json_t *record = NULL;
+	struct error err;
+
+	if (phase == SESSION_STARTING || phase == SESSION_ENDING)
+		return;
+	if (session_check_running(session, &err) == 0)
+		record = session_record_show(call->manager, &call->caller, session_id(session),
+					     &err);
+	if (!record)
+		session_end(session, &call->caller, END_FAILED);
+	call_reply(call, 201, record, &err);
+	session_unwatch(&wait->watch);
+}
+
+static void stop_waiting(void *context)
+{
+	struct wait *wait = context;
+
+	session_unwatch(&wait->watch);
+}
+
+/* Nobody would learn its id, and so nobody would destroy it. */
+static void abandon_creation(void *context)
+{
+	struct wait *wait = context;
+
+	if (wait->watch.session)
+		session_end(wait->watch.session, &wait->call->caller, END_CLIENT_GONE);
+	stop_waiting(wait);
+}
+
+int serve_session_create(struct call *call, struct error *err)
+{
+	static const struct http_hooks hooks = { .on_close = abandon_creation };
+	struct wait *wait = call_defer(call, &hooks, sizeof(*wait), err);
+	struct session_request request = { .document = call->body };
+	struct session *session =
+		wait ? session_create(call->manager, &call->caller, &request, err) : NULL;
+
+	if (!session)
+		return -1;
+	wait->call = call;
+	session_watch(&wait->watch, session, on_created, wait);
+	return 0;
+}
+
+static void reply_ended(struct call *call, const char *reference, bool already)
+{
+	struct error err;
+	json_t *record = session_record_show(call->manager, &call->caller, reference, &err);
+
+	json_object_set_new(record, "already_ended", json_boolean(already));
+	call_reply(call, 200, record, &err);
+}
+
+static void on_destroyed(void *context)
+{
+	struct wait *wait = context;
+
+	if (session_phase(wait->watch.session) != SESSION_ENDED)
+		return;
+	reply_ended(wait->call, session_id(wait->watch.session), false);
+	session_unwatch(&wait->watch);
+}
+
+int serve_session_destroy(struct call *call, struct error *err)
+{
+	static const struct http_hooks hooks = { .on_close = stop_waiting };
+	struct session *session =
+		session_find(call->manager, &call->caller, call->operands[0], err);
+
+	if (!session && err->code == ERROR_SESSION_ENDED) {
+		reply_ended(call, call->operands[0], true);
+		return 0;
+	}
+
+	struct wait *wait = session ? call_defer(call, &hooks, sizeof(*wait), err) : NULL;
+	if (!wait)
+		return -1;
+	wait->call = call;
+	session_watch(&wait->watch, session, on_destroyed, wait);
+	session_end(session, &call->caller, END_DESTROYED);
+	return 0;
+}
+
+json_t *answer_session_show(struct call *call, struct error *err)
+{
+	return session_record_show(call->manager, &call->caller, call->operands[0], err);
+}
+
+static int read_label_filters(const struct call *call, json_t *labels, struct error *err)
+{
+	json_t *filter;
+	size_t i;
+
+	json_array_foreach(json_object_get(call->target.query, "label"), i, filter) {
+		const char *text = json_string_value(filter);
+		int key_length = strcspn(text, "=");
+
+		if (key_length == 0 || !text_is_utf8(text, strlen(text)))
+			return error_set(err, ERROR_INVALID,
+					 "label: expected KEY=VALUE or KEY, not \"%s\"", text);
+
+		/* A filter that is dropped would match, and so perhaps destroy, too much. */
+		if (json_array_append_new(
+			    labels, json_pack("[s# s?]", text, key_length,
+					      text[key_length] ? text + key_length + 1 : NULL)))
+			return error_sys(err, "cannot hold the filters");
+	}
+	return 0;
+}
+
+json_t *answer_session_list(struct call *call, struct error *err)
+{
+	AUTO_JSON json_t *labels = json_array();
+	struct session_filter filter = { .labels = labels };
+	struct page page;
+
+	if (call_page(call, &page, err) < 0 || read_label_filters(call, labels, err) < 0 ||
+	    call_query_flag(call, "all", &filter.ended_too, err) < 0)
+		return NULL;
+	return session_record_list(call->manager, &call->caller, &filter, &page, err);
+}

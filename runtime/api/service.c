@@ -1,0 +1,105 @@
+#include "runtime/api/service.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "runtime/api/router.h"
+#include "runtime/base/clock.h"
+
+/* What has not ended by then is cleared by the next manager. */
+#define STOP_PATIENCE_MS 10000
+#define STOP_POLL_MS 2
+
+static void continue_stopping(void *context)
+{
+	struct service *service = context;
+
+	manager_stop(service->manager, false);
+	http_server_close(&service->server);
+	if (manager_is_busy(service->manager) && clock_monotonic_ms() < service->stop_by)
+		wakeup_after(&service->stopping, STOP_POLL_MS);
+	else
+		event_base_loopbreak(service->base);
+}
+
+void service_stop(struct service *service)
+{
+	if (service->stop_by)
+		return;
+	service->stop_by = clock_monotonic_ms() + STOP_PATIENCE_MS;
+	wakeup_after(&service->stopping, 0);
+}
+
+static void on_signal(void *context)
+{
+	struct service *service = context;
+	struct signalfd_siginfo info;
+
+	if (read(service->signal_fd, &info, sizeof(info)) > 0 && info.ssi_signo != SIGHUP)
+		service_stop(service);
+}
+
+static int catch_signals(struct service *service, struct error *err)
+{
+	sigset_t caught;
+
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGHUP);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	service->signal_fd = signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (service->signal_fd < 0 || sigprocmask(SIG_BLOCK, &caught, NULL) < 0)
+		return error_sys(err, "cannot catch signals");
+	wakeup_init(&service->signalled, service->base, on_signal, service);
+	return wakeup_when_ready(&service->signalled, service->signal_fd, EV_READ, err);
+}
+
+static struct event_base *new_event_base(void)
+{
+	struct event_config *needs = event_config_new();
+	struct event_base *base = NULL;
+
+	if (needs && event_config_require_features(needs, EV_FEATURE_ET) == 0 &&
+	    event_config_set_flag(needs, EVENT_BASE_FLAG_IGNORE_ENV) == 0)
+		base = event_base_new_with_config(needs);
+	if (needs)
+		event_config_free(needs);
+	return base;
+}
+
+int service_open(struct service *service, const struct state_directory *state,
+		 const struct config *config, struct error *err)
+{
+	*service = (struct service){ .state = state, .base = new_event_base(), .signal_fd = -1 };
+	if (!service->base)
+		return error_sys(err, "cannot make an event loop");
+	wakeup_init(&service->stopping, service->base, continue_stopping, service);
+	if (catch_signals(service, err) < 0 || state_directory_write_pid(state, err) < 0)
+		return -1;
+	service->manager = manager_open(service->base, state, config, err);
+	if (!service->manager)
+		return -1;
+	service->server = (struct http_server){ .base = service->base,
+						.service = &router,
+						.context = service };
+	return http_server_listen(&service->server, state->fd, STATE_SOCKET, err);
+}
+
+void service_run(struct service *service)
+{
+	event_base_dispatch(service->base);
+}
+
+void service_close(struct service *service)
+{
+	http_server_close(&service->server);
+	manager_close(service->manager);
+	wakeup_stop(&service->signalled);
+	wakeup_stop(&service->stopping);
+	close_fd(&service->signal_fd);
+	if (service->base)
+		event_base_free(service->base);
+	unlinkat(service->state->fd, STATE_PID_FILE, 0);
+}

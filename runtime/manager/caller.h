@@ -1,0 +1,29 @@
+/* Who is asking. Every stored object belongs to a tenant, and only the operator sees others'. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "runtime/policy/named_values.h"
+
+#define OPERATOR_TENANT "operator"
+#define TENANT_SIZE (NAME_MAX_LENGTH + 1)
+
+struct caller {
+	char tenant[TENANT_SIZE];
+	char actor[32]; /* for the audit log */
+};
+
+/* The user who runs the manager, on its unix socket. */
+#define CALLER_LOCAL ((struct caller){ .tenant = OPERATOR_TENANT, .actor = "local" })
+
+static inline bool caller_is_operator(const struct caller *caller)
+{
+	return strcmp(caller->tenant, OPERATOR_TENANT) == 0;
+}
+
+/* For SQL: the one tenant whose objects the caller sees, or NULL for all. */
+static inline const char *caller_scope(const struct caller *caller)
+{
+	return caller_is_operator(caller) ? NULL : caller->tenant;
+}

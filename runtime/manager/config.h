@@ -1,0 +1,17 @@
+/* The operator's settings. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct config {
+	const char *cgroup_parent; /* or NULL: beneath the manager's own cgroups */
+	uid_t first_id;
+	unsigned id_ranges;
+	uint32_t synthetic_network;
+	unsigned synthetic_prefix_length;
+	int64_t retention_ms;    /* of events and ended sessions */
+	uint64_t events_an_hour; /* for each session, of each kind that it can flood */
+};
+
+void config_set_defaults(struct config *config);

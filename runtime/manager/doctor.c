@@ -1,0 +1,239 @@
+#include "runtime/manager/doctor.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <sys/utsname.h>
+
+#include "netns/network.h"
+#include "runtime/base/file.h"
+#include "runtime/base/process.h"
+#include "runtime/base/units.h"
+#include "runtime/confine/user_namespace.h"
+#include "runtime/manager/manager_state.h"
+
+#define DESCRIPTORS_A_SESSION 4
+#define SESSIONS_WANTED 1000
+
+struct patient {
+	const struct config *config;
+	const struct state_directory *state; /* NULL if it cannot be used */
+	struct error state_error;
+	const struct cgroup_tree *cgroups;
+};
+
+/* Each check leaves its detail in the message, good or bad, and returns -1 if it is bad. */
+#define healthy(finding, ...) (error_set(finding, ERROR_INTERNAL, __VA_ARGS__), 0)
+
+static int check_user(const struct patient *patient, struct error *finding)
+{
+	if (geteuid() == 0)
+		return healthy(finding, "running as root");
+	error_set(finding, ERROR_UNSUPPORTED, "running as uid %u, and sessions need root",
+		  geteuid());
+	return error_remedy(finding, "run sessionctl with sudo");
+}
+
+static int check_kernel(const struct patient *patient, struct error *finding)
+{
+	struct utsname system = { 0 };
+	char *rest;
+
+	uname(&system);
+	long major = strtol(system.release, &rest, 10);
+	if (major > 6 || (major == 6 && *rest && strtol(rest + 1, NULL, 10) >= 1))
+		return healthy(finding, "Linux %s", system.release);
+	error_set(finding, ERROR_UNSUPPORTED, "Linux %s is older than any tested", system.release);
+	return error_remedy(finding, "use Linux 6.1 or later");
+}
+
+static int check_programs(const struct patient *patient, struct error *finding)
+{
+	const char *names[] = { "session-init", "session-gateway", "session-unpack" };
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (process_sibling_path(names[i], path, sizeof(path), finding) < 0)
+			return -1;
+	*strrchr(path, '/') = '\0';
+	return healthy(finding, "version " VERSION ", in %s", path);
+}
+
+static int make_user_namespace(const struct patient *patient, struct error *finding)
+{
+	struct id_map map = { .host_id = patient->config->first_id, .count = ID_RANGE_SIZE };
+	AUTO_CLOSE int proc_fd = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return user_namespace_create(proc_fd, &map, NULL, finding);
+}
+
+static int check_namespaces(const struct patient *patient, struct error *finding)
+{
+	AUTO_CLOSE int userns_fd = make_user_namespace(patient, finding);
+
+	if (userns_fd >= 0)
+		return healthy(finding, "each session gets %d host ids, from %u on", ID_RANGE_SIZE,
+			       patient->config->first_id);
+	return error_remedy(finding, "set user.max_user_namespaces above 0; in a container, "
+				     "run it privileged");
+}
+
+static int check_state(const struct patient *patient, struct error *finding)
+{
+	if (!patient->state) {
+		*finding = patient->state_error;
+		return -1;
+	}
+
+	AUTO_CLOSE int userns_fd = make_user_namespace(patient, finding);
+	if (userns_fd < 0)
+		return error_prefix(finding, "cannot try an idmapped mount");
+
+	AUTO_CLOSE int tree_fd = open_tree(patient->state->fd, "",
+					   OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
+	if (tree_fd >= 0 && user_namespace_map_mount(userns_fd, tree_fd, finding) == 0)
+		return healthy(finding, "%s has idmapped mounts", patient->state->path);
+	error_set(finding, ERROR_UNSUPPORTED, "%s has no idmapped mounts", patient->state->path);
+	return error_remedy(finding, "put the state directory on ext4, XFS or btrfs, with --root");
+}
+
+static int check_overlay(const struct patient *patient, struct error *finding)
+{
+	AUTO_CLOSE int fd = fsopen("overlay", FSOPEN_CLOEXEC);
+
+	if (fd >= 0)
+		return healthy(finding, "available");
+	error_sys(finding, "cannot use the overlay filesystem");
+	return error_remedy(finding, "as root, run `modprobe overlay`");
+}
+
+static int check_seccomp(const struct patient *patient, struct error *finding)
+{
+	if (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) >= 0)
+		return healthy(finding, "available");
+	error_sys(finding, "cannot filter system calls");
+	return error_remedy(finding, "use a kernel built with CONFIG_SECCOMP_FILTER");
+}
+
+static int check_network(const struct patient *patient, struct error *finding)
+{
+	return network_check(finding) < 0 ? -1 : healthy(finding, "veth, nftables and tproxy work");
+}
+
+static int check_job(const struct patient *patient, enum cgroup_job job, struct error *finding)
+{
+	const struct cgroup *top = &patient->cgroups->top;
+
+	if (top->paths[job])
+		return healthy(finding, "cgroup v%d, under %s", top->unified[job] ? 2 : 1,
+			       top->paths[job]);
+	*finding = patient->cgroups->why_not[job];
+	return error_prefix(finding, "not enforced");
+}
+
+static int check_memory(const struct patient *patient, struct error *finding)
+{
+	return check_job(patient, CGROUP_MEMORY, finding);
+}
+
+static int check_pids(const struct patient *patient, struct error *finding)
+{
+	return check_job(patient, CGROUP_PIDS, finding);
+}
+
+static int check_cpu(const struct patient *patient, struct error *finding)
+{
+	return check_job(patient, CGROUP_CPU, finding);
+}
+
+static int check_descriptors(const struct patient *patient, struct error *finding)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	error_set(finding, ERROR_LIMIT, "the manager may open %ju, enough for about %ju sessions",
+		  (uintmax_t)limit.rlim_max, (uintmax_t)limit.rlim_max / DESCRIPTORS_A_SESSION);
+	if (limit.rlim_max / DESCRIPTORS_A_SESSION >= SESSIONS_WANTED)
+		return 0;
+	return error_remedy(finding, "raise the hard limit: `ulimit -Hn`, or LimitNOFILE=");
+}
+
+static int check_disk(const struct patient *patient, struct error *finding)
+{
+	struct statvfs disk;
+	char size[UNITS_TEXT_SIZE];
+
+	if (!patient->state || fstatvfs(patient->state->fd, &disk) < 0)
+		return error_set(finding, ERROR_INTERNAL, "the state directory cannot be measured");
+
+	uint64_t free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+	error_set(finding, ERROR_NO_SPACE, "%s free", units_format_size(size, free_bytes));
+	return free_bytes >= GIB ? 0 : error_remedy(finding, "free some, or remove images");
+}
+
+static const struct {
+	const char *name;
+	int (*check)(const struct patient *patient, struct error *finding);
+	const char *if_bad;
+} checks[] = {
+	{ "user", check_user, "failed" },
+	{ "kernel", check_kernel, "warning" },
+	{ "programs", check_programs, "failed" },
+	{ "user namespaces", check_namespaces, "failed" },
+	{ "state directory", check_state, "failed" },
+	{ "overlay", check_overlay, "failed" },
+	{ "seccomp", check_seccomp, "failed" },
+	{ "network", check_network, "failed" },
+	{ "memory limit", check_memory, "warning" },
+	{ "pids limit", check_pids, "warning" },
+	{ "cpu limit", check_cpu, "warning" },
+	{ "descriptors", check_descriptors, "warning" },
+	{ "disk", check_disk, "warning" },
+};
+
+static json_t *examine(const struct patient *patient)
+{
+	json_t *results = json_array();
+	struct error finding;
+
+	for (size_t i = 0; i < COUNT_OF(checks); i++) {
+		const char *status =
+			checks[i].check(patient, &finding) < 0 ? checks[i].if_bad : "ok";
+
+		json_array_append_new(results,
+				      json_pack("{ss ss ss ss}", "name", checks[i].name, "status",
+						status, "detail", finding.message, "remedy",
+						finding.remedy));
+	}
+	return json_pack("{so}", "checks", results);
+}
+
+json_t *doctor_examine(struct manager *manager)
+{
+	return examine(&(struct patient){
+		.config = manager->config, .state = manager->state, .cgroups = &manager->cgroups });
+}
+
+json_t *doctor_examine_idle(const char *root, const struct config *config)
+{
+	struct state_directory state = { .fd = -1 };
+	struct cgroup_tree cgroups = { 0 };
+	struct patient patient = { .config = config, .cgroups = &cgroups };
+	struct error err;
+	char name[NAME_MAX];
+
+	if (state_directory_open(&state, root, &patient.state_error) == 0)
+		patient.state = &state;
+	snprintf(name, sizeof(name), "sessiond-doctor.%d", getpid());
+	if (cgroup_tree_open(&cgroups, config->cgroup_parent, name, &err) < 0)
+		for (int job = 0; job < CGROUP_JOB_COUNT; job++)
+			cgroups.why_not[job] = err;
+
+	json_t *report = examine(&patient);
+	cgroup_tree_close(&cgroups);
+	close_fd(&state.fd);
+	return report;
+}

@@ -1,0 +1,17 @@
+/* Each session's audit log: events numbered from 1, which outlive the session. */
+#pragma once
+
+#include "runtime/manager/page.h"
+#include "runtime/manager/session.h"
+
+/* Consumes `details`, an object. `caller` is who asked, or NULL if nobody did. */
+MUST_CHECK int events_record(struct session *session, const struct caller *caller, const char *type,
+			     json_t *details, struct error *err);
+
+/* The same, for what has happened and cannot be refused. A failure goes to the manager's log. */
+void events_note(struct session *session, const struct caller *caller, const char *type,
+		 json_t *details);
+
+/* Returns a list of up to `limit`. `id` is from session_record_find(), which checks the caller. */
+json_t *events_read(struct manager *manager, const char *id, int64_t after_seq, size_t limit,
+		    struct error *err);

@@ -1,0 +1,38 @@
+/* The manager, as its own modules see it. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "runtime/confine/id_range.h"
+#include "runtime/manager/database.h"
+#include "runtime/manager/manager.h"
+#include "runtime/manager/wakeup.h"
+#include "runtime/sandbox/cgroup_tree.h"
+
+#define BOOT_ID_SIZE 40
+
+/* A range of host ids, held while `fd` is open. */
+struct id_claim {
+	int fd;
+	uid_t first;
+};
+
+struct manager {
+	struct event_base *base;
+	const struct state_directory *state;
+	const struct config *config;
+	struct database *database;
+	char boot_id[BOOT_ID_SIZE];
+	int run_fd; /* the folder of the inits' sockets */
+	bool stopping;
+
+	struct id_pool id_pool;
+	struct id_claim gateway_ids, unpack_ids;
+	struct cgroup_tree cgroups;
+	struct sandbox_kit *sandbox_kit;
+	struct image_store *images;
+	struct network *network;
+	struct wakeup pruning;
+
+	TAILQ_HEAD(, session) sessions; /* all that have not ended */
+};

@@ -1,0 +1,15 @@
+/* Lists that come a page at a time: {data, next_page}. */
+#pragma once
+
+#include "runtime/base/json.h"
+
+#define PAGE_DEFAULT_LIMIT 100
+#define PAGE_MAX_LIMIT 1000
+
+struct page {
+	const char *after; /* an earlier page's next_page, or NULL */
+	size_t limit;
+};
+
+/* `rows` holds up to limit + 1 objects, ordered by `key`. It is consumed, and may be NULL. */
+json_t *page_from_rows(const struct page *page, json_t *rows, const char *key, struct error *err);

@@ -1,0 +1,6 @@
+/* Deletes events and ended sessions once they are older than the operator keeps them. */
+#pragma once
+
+#include "runtime/manager/manager.h"
+
+void retention_start(struct manager *manager);

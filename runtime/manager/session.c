@@ -1,0 +1,126 @@
+#include "runtime/manager/session_state.h"
+
+#include "runtime/manager/session_record.h"
+
+struct session *session_new(struct manager *manager, struct error *err)
+{
+	struct session *session = malloc(sizeof(*session));
+
+	if (!session) {
+		error_sys(err, "cannot hold another session");
+		return NULL;
+	}
+	*session = (struct session){
+		.manager = manager, .ids.fd = -1, .pidfd = -1, .report_fd = -1, .control_fd = -1
+	};
+	TAILQ_INIT(&session->execs);
+	TAILQ_INSERT_TAIL(&manager->sessions, session, entry);
+	return session;
+}
+
+static void free_if_unused(struct session *session)
+{
+	if (session->state != SESSION_ENDED || !LIST_EMPTY(&session->watches))
+		return;
+	environment_free(session->environment);
+	json_decref(session->warnings);
+	cgroup_free(&session->cgroup);
+	free(session->failure);
+	free(session);
+}
+
+void session_enter_phase(struct session *session, enum session_phase phase)
+{
+	struct session_watch *watch;
+
+	session->state = phase;
+	LIST_FOREACH(watch, &session->watches, entry)
+		wakeup_soon(&watch->wakeup);
+}
+
+void session_announce_event(struct session *session)
+{
+	struct session_watch *watch;
+
+	LIST_FOREACH(watch, &session->watches, entry)
+		if (watch->follows_events)
+			wakeup_soon(&watch->wakeup);
+}
+
+void session_retire(struct session *session)
+{
+	TAILQ_REMOVE(&session->manager->sessions, session, entry);
+	session_enter_phase(session, SESSION_ENDED);
+	free_if_unused(session);
+}
+
+void session_watch(struct session_watch *watch, struct session *session,
+		   void (*changed)(void *context), void *context)
+{
+	watch->session = session;
+	LIST_INSERT_HEAD(&session->watches, watch, entry);
+	wakeup_init(&watch->wakeup, session->manager->base, changed, context);
+	wakeup_soon(&watch->wakeup);
+}
+
+void session_unwatch(struct session_watch *watch)
+{
+	if (!watch->session)
+		return;
+	wakeup_stop(&watch->wakeup);
+	LIST_REMOVE(watch, entry);
+	free_if_unused(take_ptr(&watch->session));
+}
+
+static int has_ended(const char *id, const char *reason, struct error *err)
+{
+	error_set(err, ERROR_SESSION_ENDED, "session %s has ended (%s)", id, reason);
+	return error_remedy(err, "create another; `sessionctl events %s` still shows this one", id);
+}
+
+struct session *session_find(struct manager *manager, const struct caller *caller,
+			     const char *reference, struct error *err)
+{
+	AUTO_JSON json_t *found = session_record_find(manager, caller, reference, err);
+	const char *id = json_text(found, "id", "");
+	struct session *session;
+
+	if (!found)
+		return NULL;
+	TAILQ_FOREACH(session, &manager->sessions, entry)
+		if (strcmp(session->id, id) == 0)
+			return session;
+	has_ended(id, json_text(found, "end_reason", "no reason recorded"), err);
+	return NULL;
+}
+
+int session_check_running(const struct session *session, struct error *err)
+{
+	if (session->state == SESSION_RUNNING)
+		return 0;
+	if (session->state == SESSION_STARTING)
+		return error_set(err, ERROR_CONFLICT, "session %s is still starting", session->id);
+	if (session->failure) {
+		*err = *session->failure;
+		return -1;
+	}
+	if (!session->has_run)
+		return error_set(err, ERROR_UNAVAILABLE, "the session was ended as it started (%s)",
+				 session->end_reason);
+	return has_ended(session->id, session->end_reason, err);
+}
+
+const char *session_id(const struct session *session)
+{
+	return session->id;
+}
+
+enum session_phase session_phase(const struct session *session)
+{
+	return session->state;
+}
+
+json_t *session_warnings(const struct session *session)
+{
+	return session->warnings;
+}

@@ -1,0 +1,127 @@
+#include "runtime/manager/session_adopt.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+
+#include "runtime/base/log.h"
+#include "runtime/base/text.h"
+#include "runtime/manager/events.h"
+#include "runtime/manager/exec_background.h"
+#include "runtime/manager/init_link.h"
+#include "runtime/manager/session_end.h"
+#include "runtime/manager/session_network.h"
+
+/* Init first hands back the socket of each background command. */
+static void hear_init(void *context)
+{
+	struct session *session = context;
+	struct init_news news;
+	int heard = init_link_hear(session, &news);
+
+	if (heard > 0 && news.type == INIT_HELD) {
+		exec_background_reconnect(session, news.exec_id, take_fd(&news.fd));
+	} else if (heard != 0) {
+		wakeup_stop(&session->hearing_init);
+		exec_background_conclude_lost(session);
+	}
+	close_fd(&news.fd);
+}
+
+static int restore_settings(struct session *session, json_t *settings, struct error *err)
+{
+	/* Only the variables' names are stored. Init has their values. */
+	json_object_del(settings, "env");
+	session->environment = environment_parse(settings, err);
+	return session->environment ? 0 : -1;
+}
+
+static int restore_network(struct session *session, const char *address, struct error *err)
+{
+	struct in_addr parsed;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/net", session->pid);
+	AUTO_CLOSE int netns_fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (netns_fd < 0)
+		return error_sys(err, "cannot open %s", path);
+	if (inet_pton(AF_INET, address, &parsed) != 1)
+		return error_set(err, ERROR_INTERNAL, "its stored address is not valid");
+	return session_network_attach(session, netns_fd, ntohl(parsed.s_addr), err);
+}
+
+static int resume(struct session *session, json_t *row, struct error *err)
+{
+	session->ids.first = json_whole(row, "first_uid");
+	session->ids.fd = id_range_rejoin(session->ids.first, err);
+	wakeup_init(&session->hearing_init, session->manager->base, hear_init, session);
+	if (session->ids.fd < 0 ||
+	    restore_settings(session, json_object_get(row, "settings"), err) < 0 ||
+	    restore_network(session, json_text(row, "address", ""), err) < 0 ||
+	    session_watch_process(session, err) < 0 ||
+	    wakeup_when_ready(&session->hearing_init, session->control_fd, EV_READ, err) < 0)
+		return -1;
+	session_enter_phase(session, SESSION_RUNNING);
+	events_note(session, NULL, "session.adopted", json_object());
+	return 0;
+}
+
+/* Returns NULL if the session goes on, and else why it ends. */
+static const char *take_up(struct session *session, json_t *row)
+{
+	struct error err, ignored;
+
+	if (strcmp(json_text(row, "boot_id", ""), session->manager->boot_id) != 0)
+		return END_HOST_RESTARTED;
+	if (cgroup_from_json(&session->cgroup, json_object_get(row, "cgroup"), &err) == 0 &&
+	    init_link_reconnect(session, &err) == 0) {
+		if (!session->has_run)
+			return END_MANAGER_DIED;
+		if (resume(session, row, &err) == 0)
+			return NULL;
+	}
+	if (err.code != ERROR_NOT_FOUND)
+		log_line("cannot take up session %s: %s", session->id, err.message);
+
+	/* An init that we cannot signal can still be asked to go. */
+	if (session->pidfd < 0 && session->control_fd >= 0 &&
+	    init_link_tell(session, INIT_QUIT, NULL, &ignored) < 0)
+		log_error(&ignored);
+	return END_MANAGER_DIED;
+}
+
+static int adopt(struct manager *manager, json_t *row, struct error *err)
+{
+	struct session *session = session_new(manager, err);
+
+	if (!session)
+		return -1;
+	text_copy(session->id, sizeof(session->id), json_text(row, "id", ""));
+	text_copy(session->name, sizeof(session->name), json_text(row, "name", ""));
+	text_copy(session->creator.tenant, TENANT_SIZE, json_text(row, "tenant", ""));
+	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, json_text(row, "image_digest", ""));
+	session->warnings = json_incref(json_object_get(row, "warnings"));
+	session->last_seq = json_whole(row, "last_seq");
+	session->has_run = strcmp(json_text(row, "state", ""), "starting") != 0;
+	if (exec_background_load(session, err) < 0)
+		return -1;
+
+	const char *end_reason = take_up(session, row);
+	if (end_reason)
+		session_end(session, NULL, end_reason);
+	return 0;
+}
+
+int session_adopt_all(struct manager *manager, struct error *err)
+{
+	AUTO_JSON json_t *rows = database_rows(
+		manager->database, err,
+		"SELECT *, coalesce((SELECT max(seq) FROM events WHERE session = sessions.id),"
+		" events_pruned) AS last_seq FROM sessions WHERE ended_at IS NULL ORDER BY number");
+	json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row)
+		if (adopt(manager, row, err) < 0)
+			return -1;
+	return rows ? 0 : -1;
+}

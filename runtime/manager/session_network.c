@@ -1,0 +1,136 @@
+#include "runtime/manager/session_network.h"
+
+#include "runtime/base/clock.h"
+#include "runtime/base/log.h"
+#include "runtime/manager/events.h"
+#include "runtime/manager/exec_outcome.h"
+
+#define HOUR_MS 3600000
+#define OMISSION_REPORT_MS 5000
+
+/* Connections and refusals have a budget each, so a flood of one cannot hide the other. */
+static const struct {
+	const char *name;
+	enum flood_kind kind;
+} types[] = {
+	[NETWORK_ALLOWED] = { "net.allowed", FLOOD_CONNECTIONS },
+	[NETWORK_CLOSED] = { "net.closed", FLOOD_CONNECTIONS },
+	[NETWORK_FAILED] = { "net.failed", FLOOD_CONNECTIONS },
+	[NETWORK_REFUSED] = { "net.refused", FLOOD_REFUSALS },
+};
+
+static void report_omissions(void *context)
+{
+	struct session *session = context;
+	json_int_t count = session->flood.omitted;
+	struct error err;
+
+	if (count == 0)
+		return;
+	if (events_record(session, NULL, "net.omitted", json_pack("{sI}", "count", count), &err) <
+	    0)
+		log_error(&err);
+	else
+		session->flood.omitted = 0;
+}
+
+static void omit(struct session *session, uint64_t count)
+{
+	session->flood.omitted += count;
+	if (!wakeup_is_armed(&session->flood.report))
+		wakeup_after(&session->flood.report, OMISSION_REPORT_MS);
+}
+
+static bool within_budget(struct session *session, enum flood_kind kind)
+{
+	struct flood_meter *flood = &session->flood;
+	int64_t now = clock_monotonic_ms();
+
+	if (now - flood->hour_start >= HOUR_MS) {
+		flood->hour_start = now;
+		memset(flood->stored, 0, sizeof(flood->stored));
+	}
+	return flood->stored[kind]++ < session->manager->config->events_an_hour;
+}
+
+static json_t *describe(const struct network_event *event)
+{
+	json_t *details = json_pack("{ss si ss ss* ss*}", "host", event->host, "port", event->port,
+				    "protocol", event->protocol, "address",
+				    *event->address ? event->address : NULL, "reason",
+				    *event->reason ? event->reason : NULL);
+
+	if (event->type == NETWORK_CLOSED) {
+		json_object_set_new(details, "bytes_sent", json_integer(event->bytes_sent));
+		json_object_set_new(details, "bytes_received", json_integer(event->bytes_received));
+	}
+	return details;
+}
+
+void session_network_on_event(void *owner, const struct network_event *event)
+{
+	struct session *session = owner;
+	struct error ignored;
+
+	if (event->type == NETWORK_OMITTED) {
+		omit(session, event->count);
+		return;
+	}
+	exec_outcome_note_network(session, event);
+	if (!within_budget(session, types[event->type].kind) ||
+	    events_record(session, NULL, types[event->type].name, describe(event), &ignored) < 0)
+		omit(session, 1);
+}
+
+void session_network_on_name(void *owner, const char *name, uint32_t address)
+{
+	const struct session *session = owner;
+	struct error err;
+
+	if (!session->transient &&
+	    database_run(session->manager->database, &err,
+			 "INSERT OR REPLACE INTO session_names VALUES (?, ?, ?)",
+			 AS_TEXT(session->id), AS_TEXT(name), AS_WHOLE(address)) < 0)
+		log_error(&err);
+}
+
+static int restore_names(struct session *session, struct error *err)
+{
+	AUTO_JSON json_t *rows = database_rows(
+		session->manager->database, err,
+		"SELECT name, address FROM session_names WHERE session = ?", AS_TEXT(session->id));
+	json_t *row;
+	size_t i;
+
+	/* A name that is lost, as when the operator changes the range, gets a new address. */
+	json_array_foreach(rows, i, row)
+		if (network_restore_name(session->link, json_text(row, "name", ""),
+					 json_whole(row, "address"), err) < 0)
+			log_line("session %s: %s", session->id, err->message);
+	return rows ? 0 : -1;
+}
+
+int session_network_attach(struct session *session, int netns_fd, uint32_t address,
+			   struct error *err)
+{
+	struct network_link_options options = { .netns_fd = netns_fd,
+						.policy = session->environment->network,
+						.owner = session,
+						.address = address };
+
+	session->flood.hour_start = clock_monotonic_ms();
+	wakeup_init(&session->flood.report, session->manager->base, report_omissions, session);
+	session->link = network_attach(session->manager->network, &options, err);
+	if (!session->link)
+		return -1;
+	return address ? restore_names(session, err) : 0;
+}
+
+void session_network_detach(struct session *session)
+{
+	if (!session->link)
+		return;
+	network_detach(take_ptr(&session->link));
+	wakeup_stop(&session->flood.report);
+	report_omissions(session);
+}

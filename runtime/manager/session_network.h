@@ -1,0 +1,16 @@
+/* A session's place on the network, and the record of what it does there. */
+#pragma once
+
+#include "netns/network.h"
+#include "runtime/manager/session_state.h"
+
+/* `address` is 0, or the one that it had under an earlier manager. */
+MUST_CHECK int session_network_attach(struct session *session, int netns_fd, uint32_t address,
+				      struct error *err);
+
+/* Harmless if it is not attached. */
+void session_network_detach(struct session *session);
+
+/* The hooks of struct network_options. */
+void session_network_on_event(void *owner, const struct network_event *event);
+void session_network_on_name(void *owner, const char *name, uint32_t address);

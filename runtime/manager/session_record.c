@@ -1,0 +1,147 @@
+#include "runtime/manager/session_record.h"
+
+#include <arpa/inet.h>
+
+#include "netns/network.h"
+#include "runtime/base/clock.h"
+#include "runtime/manager/session_state.h"
+
+#define PUBLIC_COLUMNS                                                                             \
+	"id, name, labels, tenant, state, created_at, ended_at, end_reason, image, image_digest,"  \
+	" warnings, pid, address, first_uid, events_pruned, settings"
+
+json_t *session_record_find(struct manager *manager, const struct caller *caller,
+			    const char *reference, struct error *err)
+{
+	json_t *row;
+
+	if (identifier_is_valid(reference))
+		row = database_row(manager->database, err,
+				   "SELECT id, end_reason FROM sessions WHERE id = ?1"
+				   " AND state != 'starting' AND tenant = coalesce(?2, tenant)",
+				   AS_TEXT(reference), AS_TEXT(caller_scope(caller)));
+	else
+		row = database_row(manager->database, err,
+				   "SELECT id, end_reason FROM sessions WHERE name = ?1"
+				   " AND state != 'starting' AND tenant = ?2"
+				   " ORDER BY number DESC LIMIT 1",
+				   AS_TEXT(reference), AS_TEXT(caller->tenant));
+	if (!json_is_null(row))
+		return row;
+	error_set(err, ERROR_NOT_FOUND, "there is no session \"%s\"", reference);
+	error_remedy(err, "give a whole id or a name; `sessionctl ls --all` lists them");
+	return NULL;
+}
+
+static void flatten_settings(json_t *row)
+{
+	json_object_update(row, json_object_get(row, "settings"));
+	json_object_del(row, "settings");
+}
+
+json_t *session_record_show(struct manager *manager, const struct caller *caller,
+			    const char *reference, struct error *err)
+{
+	AUTO_JSON json_t *found = session_record_find(manager, caller, reference, err);
+
+	if (!found)
+		return NULL;
+
+	json_t *row = database_row(manager->database, err,
+				   "SELECT " PUBLIC_COLUMNS " FROM sessions WHERE id = ?",
+				   AS_TEXT(json_text(found, "id", "")));
+	flatten_settings(row);
+	return row;
+}
+
+static int64_t number_after(struct manager *manager, const struct caller *caller,
+			    const struct page *page, struct error *err)
+{
+	if (!page->after)
+		return 0;
+
+	AUTO_JSON json_t *row = database_row(
+		manager->database, err,
+		"SELECT number FROM sessions WHERE id = ?1 AND tenant = coalesce(?2, tenant)",
+		AS_TEXT(page->after), AS_TEXT(caller_scope(caller)));
+	if (!json_is_null(row))
+		return row ? json_whole(row, "number") : -1;
+	error_set(err, ERROR_INVALID, "page: \"%s\" is not a page of this list", page->after);
+	return error_remedy(err, "pass the last reply's next_page, or start again with none");
+}
+
+#define LIST_WHERE(condition)                                                                      \
+	"SELECT " PUBLIC_COLUMNS " FROM sessions WHERE " condition                                 \
+	" AND number > ?1 AND state != 'starting' AND tenant = coalesce(?2, tenant)"               \
+	" AND NOT EXISTS (SELECT 1 FROM json_each(?3) AS wanted WHERE NOT EXISTS"                  \
+	"  (SELECT 1 FROM json_each(labels) AS has WHERE has.key = json_extract(wanted.value,"     \
+	"   '$[0]') AND has.value = coalesce(json_extract(wanted.value, '$[1]'), has.value)))"     \
+	" ORDER BY number LIMIT ?4"
+
+json_t *session_record_list(struct manager *manager, const struct caller *caller,
+			    const struct session_filter *filter, const struct page *page,
+			    struct error *err)
+{
+	int64_t after = number_after(manager, caller, page, err);
+	json_t *row;
+	size_t i;
+
+	if (after < 0)
+		return NULL;
+
+	json_t *rows = database_rows_with(
+		manager->database,
+		filter->ended_too ? LIST_WHERE("true") : LIST_WHERE("ended_at IS NULL"),
+		PARAMETERS(AS_WHOLE(after), AS_TEXT(caller_scope(caller)), AS_JSON(filter->labels),
+			   AS_WHOLE(page->limit + 1)),
+		err);
+	json_array_foreach(rows, i, row)
+		flatten_settings(row);
+	return page_from_rows(page, rows, "id", err);
+}
+
+int session_record_starting(const struct session *session, struct error *err)
+{
+	const struct environment *environment = session->environment;
+	AUTO_JSON json_t *settings = environment_describe(environment);
+	AUTO_JSON json_t *cgroup = cgroup_to_json(&session->cgroup);
+
+	if (!json_built(settings, err) || !json_built(cgroup, err))
+		return -1;
+	return database_run(
+		session->manager->database, err,
+		"INSERT INTO sessions (id, tenant, name, labels, state, created_at, image,"
+		" image_digest, settings, warnings, first_uid, cgroup, boot_id)"
+		" VALUES (?, ?, ?, coalesce(?, '{}'), 'starting', ?, ?, ?, ?, ?, ?, ?, ?)",
+		AS_TEXT(session->id), AS_TEXT(session->creator.tenant), AS_TEXT(environment->name),
+		AS_JSON(environment->labels), AS_WHOLE(clock_wall_ms()),
+		AS_TEXT(environment->image), AS_TEXT(session->image_digest), AS_JSON(settings),
+		AS_JSON(session->warnings), AS_WHOLE(session->ids.first), AS_JSON(cgroup),
+		AS_TEXT(session->manager->boot_id));
+}
+
+int session_record_running(const struct session *session, struct error *err)
+{
+	struct in_addr address = { htonl(network_link_address(session->link)) };
+	char text[INET_ADDRSTRLEN];
+
+	return database_run(
+		session->manager->database, err,
+		"UPDATE sessions SET state = 'running', pid = ?, address = ? WHERE id = ?",
+		AS_WHOLE(session->pid), AS_TEXT(inet_ntop(AF_INET, &address, text, sizeof(text))),
+		AS_TEXT(session->id));
+}
+
+int session_record_ended(const struct session *session, struct error *err)
+{
+	struct database *database = session->manager->database;
+
+	if (!session->has_run)
+		return database_run(database, err, "DELETE FROM sessions WHERE id = ?",
+				    AS_TEXT(session->id));
+	return database_run(database, err,
+			    "UPDATE sessions SET state = 'ended', ended_at = ?, end_reason = ?,"
+			    " pid = NULL, cgroup = NULL, boot_id = NULL WHERE id = ?",
+			    AS_WHOLE(clock_wall_ms()), AS_TEXT(session->end_reason),
+			    AS_TEXT(session->id));
+}

@@ -1,0 +1,29 @@
+/* What is stored about each session, running or ended. */
+#pragma once
+
+#include "runtime/manager/page.h"
+#include "runtime/manager/session.h"
+
+/* Returns {id, end_reason}. A name means the caller's running session, or else its last one. */
+json_t *session_record_find(struct manager *manager, const struct caller *caller,
+			    const char *reference, struct error *err);
+
+/* The whole record, as docs/api.md describes it. */
+json_t *session_record_show(struct manager *manager, const struct caller *caller,
+			    const char *reference, struct error *err);
+
+struct session_filter {
+	bool ended_too;
+	json_t *labels; /* a list of [key, value], all of which must match; a null value is any */
+};
+
+json_t *session_record_list(struct manager *manager, const struct caller *caller,
+			    const struct session_filter *filter, const struct page *page,
+			    struct error *err);
+
+/* For the manager's own modules. The row comes first, so a crash leaves nothing unaccounted. */
+MUST_CHECK int session_record_starting(const struct session *session, struct error *err);
+MUST_CHECK int session_record_running(const struct session *session, struct error *err);
+
+/* A session that never ran leaves no record. */
+MUST_CHECK int session_record_ended(const struct session *session, struct error *err);

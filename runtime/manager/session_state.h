@@ -1,0 +1,70 @@
+/* A session, as the manager's own modules see it. */
+#pragma once
+
+#include "images/store.h"
+#include "runtime/manager/identifier.h"
+#include "runtime/manager/manager_state.h"
+#include "runtime/manager/session.h"
+
+enum flood_kind {
+	FLOOD_CONNECTIONS,
+	FLOOD_REFUSALS,
+	FLOOD_KIND_COUNT,
+};
+
+/* How many network events a session has stored this hour, and what it has left out. */
+struct flood_meter {
+	int64_t hour_start;
+	uint64_t stored[FLOOD_KIND_COUNT];
+	uint64_t omitted;
+	struct wakeup report;
+};
+
+struct session {
+	TAILQ_ENTRY(session) entry;
+	struct manager *manager;
+	char id[IDENTIFIER_SIZE];
+	char name[NAME_MAX_LENGTH + 1];
+	struct caller creator; /* whose tenant owns it */
+	char image_digest[IMAGE_DIGEST_SIZE];
+	struct environment *environment;
+	json_t *warnings;
+	bool transient;
+
+	enum session_phase state;
+	bool has_run;
+	bool frozen;           /* or may be */
+	struct error *failure; /* why it never ran */
+	const char *end_reason;
+	struct caller ender;
+	bool flush_asked, flushed;
+
+	/* What it holds on the host. */
+	struct id_claim ids;
+	struct cgroup cgroup;
+	pid_t pid;
+	int pidfd;
+	int report_fd;
+	int control_fd;
+	struct network_link *link;
+
+	struct wakeup starting, exiting, hearing_init, ending;
+	LIST_HEAD(, session_watch) watches;
+
+	int64_t last_seq;
+	struct flood_meter flood;
+
+	TAILQ_HEAD(, exec) execs;
+	size_t running_execs, background_execs; /* the second are among the first */
+};
+
+/* Returns a session in the manager's list, which holds nothing yet. */
+struct session *session_new(struct manager *manager, struct error *err);
+
+void session_enter_phase(struct session *session, enum session_phase phase);
+
+/* Wakes the watches that follow events. */
+void session_announce_event(struct session *session);
+
+/* Takes it off the manager's list. It is freed with its last watch. */
+void session_retire(struct session *session);
