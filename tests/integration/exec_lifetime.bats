@@ -144,7 +144,14 @@ teardown() {
 
 @test "1,000 orphans under a pids limit of 64 leave no zombies, and fork still works" {
 	sessionctl create --image busybox --pids 64 --name small
-	run -0 sessionctl exec small -- sh -ec 'for i in $(seq 1000); do (true &); done; echo forked'
+
+	# In batches: on a busy host, orphans that have yet to get the CPU could fill the limit.
+	run -0 sessionctl exec --timeout 60s small -- sh -ec '
+		for batch in $(seq 25); do
+			for i in $(seq 40); do (true &); done
+			until set -- /proc/[0-9]* && [ $# = 3 ]; do sleep 0.01; done
+		done
+		echo forked'
 	assert_output forked
 
 	# These are orphans of a command that is over, and so fall to pid 1.
