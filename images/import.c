@@ -3,8 +3,8 @@
  * exit:
  *
  *   extract   the confined parser fills the directory, while we hash the bytes that we hand it
- *   sync      the tree reaches the disk, and we rename it into the store; skipped for a known
- * digest erase     the rename reaches the disk, and the directory is deleted
+ *   sync      unless the digest is known, the tree reaches the disk and is renamed into the store
+ *   erase     the rename reaches the disk, and the directory is deleted
  *
  * A failure goes straight to the last, so that the space is free when the caller hears of it. The
  * parser has no say in the digest: else one tenant's archive could pose as another's image.

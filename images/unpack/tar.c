@@ -80,8 +80,7 @@ static int open_archive(struct tar *tar, struct error *err)
 {
 	tar->archive = archive_read_new();
 
-	/* Reading on past an end marker reaches the checksums, and the rest of `cat a.tar b.tar`.
-	 */
+	/* Reading on past an end marker reaches checksums, and the rest of `cat a.tar b.tar`. */
 	if (!tar->archive || archive_read_support_format_tar(tar->archive) != ARCHIVE_OK ||
 	    archive_read_set_options(tar->archive, "read_concatenated_archives") != ARCHIVE_OK)
 		return error_set(err, ERROR_INTERNAL, "cannot set up libarchive");

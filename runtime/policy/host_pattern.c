@@ -170,8 +170,7 @@ static int read_entry(char *host, struct host_pattern *out, struct error *err)
 	return read_network(prefix, out, err);
 }
 
-/* A slash is part of a CIDR only if digits and dots are all that come before it, and one follows.
- */
+/* A slash is part of a CIDR only if just digits and dots come before it, and a number after. */
 static bool is_url(const char *entry)
 {
 	const char *slash = strchr(entry, '/');
