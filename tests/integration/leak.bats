@@ -14,8 +14,9 @@ list_links() {
 	ip -brief link && in_gateway ip -brief link
 }
 
+# Not the whole ruleset: nft 1.0.6 cannot print a table that has an owner as JSON.
 list_set_elements() {
-	in_gateway nft -j list ruleset | jq -c '.nftables[] | (.set // .map) | .elem[]?'
+	in_gateway nft -j list sets | jq -c '.nftables[].set.elem[]?'
 }
 
 list_cgroups() {
@@ -70,7 +71,7 @@ use_session() {
 	id=$(sessionctl create --image busybox --allow api.example.com,203.0.113.12,203.0.113.64/28)
 	sessionctl exec -n -q "$id" -- sh -ec '
 		wget -qO- http://api.example.com/ | grep -q hello
-		nc collect.example.net 7 && exit 1
+		nc collect.example.net 7 2>/dev/null && exit 1
 		sleep 1000 | nc api.example.com 25 >/tmp/greeting &
 		until test -s /tmp/greeting; do sleep 0.01; done'
 	echo "$id"
