@@ -2,14 +2,10 @@
  * Whatever a session writes to its tables, an account has ids of that session, and a number stays
  * that number. The first line is USER[:GROUP]; the rest serves as both tables.
  */
-#include <stdint.h>
-#include <string.h>
-
 #include "runtime/confine/id_range.h"
 #include "runtime/init/account.h"
+#include "tests/fuzz/target.h"
 #include "tests/unit/init/memory_file.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -27,13 +23,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (account_find(&tables, text, &account, &err) < 0)
 		return 0;
-	if (account.uid >= ID_RANGE_SIZE || account.gid >= ID_RANGE_SIZE ||
-	    account.group_count > ACCOUNT_MAX_GROUPS)
-		abort();
+	REQUIRE(account.uid < ID_RANGE_SIZE && account.gid < ID_RANGE_SIZE);
+	REQUIRE(account.group_count <= ACCOUNT_MAX_GROUPS);
 	for (size_t i = 0; i < account.group_count; i++)
-		if (account.groups[i] >= ID_RANGE_SIZE)
-			abort();
-	if (digits && digits == strcspn(text, ":") && account.uid != strtoull(text, NULL, 10))
-		abort();
+		REQUIRE(account.groups[i] < ID_RANGE_SIZE);
+	if (digits && digits == strcspn(text, ":"))
+		REQUIRE(account.uid == strtoull(text, NULL, 10));
 	return 0;
 }

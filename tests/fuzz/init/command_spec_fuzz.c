@@ -1,11 +1,7 @@
 /* Any file gives an error, or a program and lists that end where their counts say. */
-#include <stdint.h>
-#include <string.h>
-
 #include "runtime/init/command_spec.h"
+#include "tests/fuzz/target.h"
 #include "tests/unit/init/memory_file.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static size_t bytes_in(char **list, size_t count)
 {
@@ -13,8 +9,7 @@ static size_t bytes_in(char **list, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		bytes += 1 + strlen(list[i]) + 1;
-	if (list[count])
-		abort();
+	REQUIRE(!list[count]);
 	return bytes;
 }
 
@@ -26,9 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (command_spec_read(&spec, file.fd, file.fd, &err) < 0)
 		return 0;
-	if (!spec.argv[0] ||
-	    bytes_in(spec.argv, spec.argc) + bytes_in(spec.variables, spec.variable_count) >
-		    2 * size)
-		abort();
+	REQUIRE(spec.argv[0]);
+	REQUIRE(bytes_in(spec.argv, spec.argc) + bytes_in(spec.variables, spec.variable_count) <=
+		2 * size);
 	return 0;
 }
