@@ -17,6 +17,7 @@ static const char usage[] =
 	"\n"
 	"  --root DIR            the state directory (default /var/lib/sessiond)\n"
 	"  --cgroup-parent PATH  make cgroups beneath this one, not beneath the manager's own\n"
+	"                        (or SESSIOND_CGROUP_PARENT)\n"
 	"  --daemon              go into the background, logging to DIR/" STATE_LOG "\n"
 	"  --doctor              print what this host lacks, as JSON, and exit\n"
 	"  --version, --help\n"
@@ -163,8 +164,11 @@ int main(int argc, char **argv)
 {
 	struct options options = { .root = "/var/lib/sessiond" };
 	struct error err;
+	const char *cgroup_parent = getenv("SESSIOND_CGROUP_PARENT");
 
 	config_set_defaults(&options.config);
+	if (cgroup_parent && *cgroup_parent)
+		options.config.cgroup_parent = cgroup_parent;
 	if (read_options(argc, argv, &options, &err) < 0) {
 		error_remedy(&err, "see `sessiond --help`");
 		return complain(&err, STATUS_USAGE);

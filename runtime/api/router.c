@@ -14,13 +14,15 @@ static int find_route(struct call *call, struct error *err)
 	const struct http_head *head = http_request(call->http);
 	const char *path = json_string_value(head->target);
 	char allowed[64] = "";
+	size_t table = 0;
 
-	for (const struct route *route = routes; route->path; route++) {
+	for (const struct route *route = NULL; (route = routes_next(route, &table));) {
 		if (!target_matches(&call->target, route->path, call->operands))
 			continue;
 		if (strcmp(route->method, head->method) == 0) {
 			call->route = route;
-			return target_check_query(&call->target, route->query, err);
+			return target_check_query(&call->target, route->query ? route->query : "",
+						  err);
 		}
 		snprintf(strchr(allowed, '\0'), sizeof(allowed) - strlen(allowed), "%s%s",
 			 *allowed ? ", " : "", route->method);

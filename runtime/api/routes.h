@@ -1,4 +1,4 @@
-/* Every route. docs/api.md describes them. */
+/* Each routes_*.c ends with a table of its routes. docs/openapi.yaml describes them all. */
 #pragma once
 
 #include "runtime/api/call.h"
@@ -15,28 +15,22 @@ enum route_body {
 	BODY_RAW, /* the handler reads it */
 };
 
-/* The table ends with an empty row. A row has `answer` or `serve`. */
+/* A table ends with an empty row. A row has `answer` or `serve`. */
 struct route {
 	const char *method;
-	const char *path;  /* for target_matches() */
-	const char *query; /* for target_check_query() */
+	const char *path; /* for target_matches() */
+	enum authority needs;
 	enum route_body body;
+	const char *query; /* for target_check_query(), or NULL */
 	route_answer *answer;
 	route_server *serve;
 };
 
-extern const struct route routes[];
+#define PAGED "page limit"
 
-route_server serve_session_create, serve_session_destroy;
-route_answer answer_session_list, answer_session_show;
+extern const struct route routes_sessions[], routes_events[], routes_exec[], routes_files[],
+	routes_ports[], routes_volumes[], routes_images[], routes_environments[], routes_tenants[],
+	routes_manager[];
 
-route_server serve_events;
-
-route_server serve_exec, serve_run, serve_exec_show;
-route_answer answer_exec_list, answer_exec_signal;
-
-route_server serve_image_import;
-route_answer answer_image_list, answer_image_show, answer_image_remove;
-
-route_server serve_shutdown;
-route_answer answer_health, answer_doctor;
+/* Returns the first route for NULL, and NULL after the last. */
+const struct route *routes_next(const struct route *previous, size_t *table);

@@ -99,7 +99,7 @@ static int read_start(const struct call *call, int64_t *after, struct error *err
 	return 0;
 }
 
-int serve_events(struct call *call, struct error *err)
+static int serve_events(struct call *call, struct error *err)
 {
 	AUTO_JSON json_t *found =
 		session_record_find(call->manager, &call->caller, call->operands[0], err);
@@ -116,3 +116,9 @@ int serve_events(struct call *call, struct error *err)
 	call_reply(call, 200, page_from_rows(&page, events, "seq", err), err);
 	return 0;
 }
+
+const struct route routes_events[] = {
+	{ "GET", "/v1/sessions/*/events", AUTHORITY_USE, .query = PAGED " after",
+	  .serve = serve_events },
+	{ 0 },
+};

@@ -8,7 +8,7 @@
 #include "runtime/manager/exec_background.h"
 #include "runtime/manager/session_record.h"
 
-int serve_exec(struct call *call, struct error *err)
+static int serve_exec(struct call *call, struct error *err)
 {
 	struct session *session =
 		session_find(call->manager, &call->caller, call->operands[0], err);
@@ -20,7 +20,7 @@ int serve_exec(struct call *call, struct error *err)
 	return 0;
 }
 
-int serve_run(struct call *call, struct error *err)
+static int serve_run(struct call *call, struct error *err)
 {
 	static const struct field fields[] = {
 		{ "session", field_object, 0 },
@@ -50,7 +50,7 @@ int serve_run(struct call *call, struct error *err)
 	return 0;
 }
 
-json_t *answer_exec_list(struct call *call, struct error *err)
+static json_t *answer_exec_list(struct call *call, struct error *err)
 {
 	AUTO_JSON json_t *found =
 		session_record_find(call->manager, &call->caller, call->operands[0], err);
@@ -82,7 +82,7 @@ static int read_encoding(const struct call *call, bool *base64, struct error *er
 	return 0;
 }
 
-int serve_exec_show(struct call *call, struct error *err)
+static int serve_exec_show(struct call *call, struct error *err)
 {
 	AUTO_JSON json_t *record = find_record(call, err);
 	struct exec_relay *relay = record ? exec_relay_new(call, err) : NULL;
@@ -130,7 +130,7 @@ static int read_signal(json_t *value, void *member, struct error *err)
 	return error_remedy(err, "give a number, or a name such as TERM");
 }
 
-json_t *answer_exec_signal(struct call *call, struct error *err)
+static json_t *answer_exec_signal(struct call *call, struct error *err)
 {
 	static const struct field fields[] = { { "signal", read_signal, 0 }, { 0 } };
 	struct session *session =
@@ -143,3 +143,15 @@ json_t *answer_exec_signal(struct call *call, struct error *err)
 	return json_built(
 		json_pack("{ss sI}", "id", call->operands[1], "signal", (json_int_t)number), err);
 }
+
+const struct route routes_exec[] = {
+	{ "POST", "/v1/sessions/*/exec", AUTHORITY_USE, BODY_JSON, .serve = serve_exec },
+	{ "GET", "/v1/sessions/*/execs", AUTHORITY_USE, .query = PAGED,
+	  .answer = answer_exec_list },
+	{ "GET", "/v1/sessions/*/execs/*", AUTHORITY_USE, .query = "wait encoding",
+	  .serve = serve_exec_show },
+	{ "POST", "/v1/sessions/*/execs/*/signal", AUTHORITY_USE, BODY_JSON,
+	  .answer = answer_exec_signal },
+	{ "POST", "/v1/run", AUTHORITY_TENANT, BODY_JSON, .serve = serve_run },
+	{ 0 },
+};

@@ -54,7 +54,7 @@ static void on_close(void *context)
 		image_upload_cancel(import->upload);
 }
 
-int serve_image_import(struct call *call, struct error *err)
+static int serve_image_import(struct call *call, struct error *err)
 {
 	static const struct http_hooks hooks = { .on_input = on_input,
 						 .window = HTTP_HIGH_WATER,
@@ -74,7 +74,7 @@ int serve_image_import(struct call *call, struct error *err)
 	return import->upload ? 0 : -1;
 }
 
-json_t *answer_image_list(struct call *call, struct error *err)
+static json_t *answer_image_list(struct call *call, struct error *err)
 {
 	struct page page;
 
@@ -83,12 +83,21 @@ json_t *answer_image_list(struct call *call, struct error *err)
 	return image_catalog_list(call->manager, &call->caller, &page, err);
 }
 
-json_t *answer_image_show(struct call *call, struct error *err)
+static json_t *answer_image_show(struct call *call, struct error *err)
 {
 	return image_catalog_show(call->manager, &call->caller, call->operands[0], err);
 }
 
-json_t *answer_image_remove(struct call *call, struct error *err)
+static json_t *answer_image_remove(struct call *call, struct error *err)
 {
 	return image_catalog_remove(call->manager, &call->caller, call->operands[0], err);
 }
+
+const struct route routes_images[] = {
+	{ "POST", "/v1/images", AUTHORITY_TENANT, BODY_RAW, "name digest source",
+	  .serve = serve_image_import },
+	{ "GET", "/v1/images", AUTHORITY_TENANT, .query = PAGED, .answer = answer_image_list },
+	{ "GET", "/v1/images/*", AUTHORITY_TENANT, .answer = answer_image_show },
+	{ "DELETE", "/v1/images/*", AUTHORITY_TENANT, .answer = answer_image_remove },
+	{ 0 },
+};

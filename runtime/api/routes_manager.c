@@ -5,12 +5,12 @@
 
 #define SHUTDOWN_POLL_MS 2
 
-json_t *answer_health(struct call *call, struct error *err)
+static json_t *answer_health(struct call *call, struct error *err)
 {
 	return json_built(json_pack("{ss ss}", "status", "ok", "version", VERSION), err);
 }
 
-json_t *answer_doctor(struct call *call, struct error *err)
+static json_t *answer_doctor(struct call *call, struct error *err)
 {
 	return json_built(doctor_examine(call->manager), err);
 }
@@ -42,7 +42,7 @@ static void on_close(void *context)
 	service_stop(shutdown->call->service);
 }
 
-int serve_shutdown(struct call *call, struct error *err)
+static int serve_shutdown(struct call *call, struct error *err)
 {
 	static const struct http_hooks hooks = { .on_close = on_close };
 	struct shutdown *shutdown = call_defer(call, &hooks, sizeof(*shutdown), err);
@@ -55,3 +55,10 @@ int serve_shutdown(struct call *call, struct error *err)
 	wakeup_after(&shutdown->polling, SHUTDOWN_POLL_MS);
 	return 0;
 }
+
+const struct route routes_manager[] = {
+	{ "GET", "/healthz", AUTHORITY_USE, .answer = answer_health },
+	{ "GET", "/v1/doctor", AUTHORITY_OPERATOR, .answer = answer_doctor },
+	{ "POST", "/v1/shutdown", AUTHORITY_OPERATOR, .serve = serve_shutdown },
+	{ 0 },
+};

@@ -46,7 +46,7 @@ static void abandon_creation(void *context)
 	stop_waiting(wait);
 }
 
-int serve_session_create(struct call *call, struct error *err)
+static int serve_session_create(struct call *call, struct error *err)
 {
 	static const struct http_hooks hooks = { .on_close = abandon_creation };
 	struct wait *wait = call_defer(call, &hooks, sizeof(*wait), err);
@@ -80,7 +80,7 @@ static void on_destroyed(void *context)
 	session_unwatch(&wait->watch);
 }
 
-int serve_session_destroy(struct call *call, struct error *err)
+static int serve_session_destroy(struct call *call, struct error *err)
 {
 	static const struct http_hooks hooks = { .on_close = stop_waiting };
 	struct session *session =
@@ -100,7 +100,7 @@ int serve_session_destroy(struct call *call, struct error *err)
 	return 0;
 }
 
-json_t *answer_session_show(struct call *call, struct error *err)
+static json_t *answer_session_show(struct call *call, struct error *err)
 {
 	return session_record_show(call->manager, &call->caller, call->operands[0], err);
 }
@@ -127,7 +127,7 @@ static int read_label_filters(const struct call *call, json_t *labels, struct er
 	return 0;
 }
 
-json_t *answer_session_list(struct call *call, struct error *err)
+static json_t *answer_session_list(struct call *call, struct error *err)
 {
 	AUTO_JSON json_t *labels = json_array();
 	struct session_filter filter = { .labels = labels };
@@ -138,3 +138,12 @@ json_t *answer_session_list(struct call *call, struct error *err)
 		return NULL;
 	return session_record_list(call->manager, &call->caller, &filter, &page, err);
 }
+
+const struct route routes_sessions[] = {
+	{ "POST", "/v1/sessions", AUTHORITY_TENANT, BODY_JSON, .serve = serve_session_create },
+	{ "GET", "/v1/sessions", AUTHORITY_USE, .query = PAGED " all label*",
+	  .answer = answer_session_list },
+	{ "GET", "/v1/sessions/*", AUTHORITY_USE, .answer = answer_session_show },
+	{ "DELETE", "/v1/sessions/*", AUTHORITY_SESSION, .serve = serve_session_destroy },
+	{ 0 },
+};

@@ -4,22 +4,37 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "runtime/manager/identifier.h"
 #include "runtime/policy/named_values.h"
 
 #define OPERATOR_TENANT "operator"
 #define TENANT_SIZE (NAME_MAX_LENGTH + 1)
 
+/* Each includes those below it. */
+enum authority {
+	AUTHORITY_OPERATOR, /* the host, and every tenant */
+	AUTHORITY_TENANT,   /* all that one tenant has */
+	AUTHORITY_SESSION,  /* one session, with its policy and lifetime */
+	AUTHORITY_USE,      /* one session's commands, files, ports and events */
+};
+
 struct caller {
 	char tenant[TENANT_SIZE];
-	char actor[32]; /* for the audit log */
+	enum authority authority;
+	char session[IDENTIFIER_SIZE]; /* the only one that it can see, or "" */
+	char token[IDENTIFIER_SIZE];   /* the id of its token, or "" */
+	char actor[32];                /* for the audit log */
 };
 
 /* The user who runs the manager, on its unix socket. */
-#define CALLER_LOCAL ((struct caller){ .tenant = OPERATOR_TENANT, .actor = "local" })
+#define CALLER_LOCAL                                                                               \
+	((struct caller){                                                                          \
+		.tenant = OPERATOR_TENANT, .authority = AUTHORITY_OPERATOR, .actor = "local" })
 
 static inline bool caller_is_operator(const struct caller *caller)
 {
-	return strcmp(caller->tenant, OPERATOR_TENANT) == 0;
+	return caller->authority == AUTHORITY_OPERATOR &&
+	       strcmp(caller->tenant, OPERATOR_TENANT) == 0;
 }
 
 /* For SQL: the one tenant whose objects the caller sees, or NULL for all. */

@@ -1,10 +1,15 @@
 /* The operator's settings. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 struct config {
+	const char *listen;                    /* ADDRESS:PORT, or NULL */
+	const char *tls_certificate, *tls_key; /* paths; both or neither */
+	bool allow_plain_tcp;                  /* beyond loopback */
+
 	const char *cgroup_parent; /* or NULL: beneath the manager's own cgroups */
 	uid_t first_id;
 	unsigned id_ranges;

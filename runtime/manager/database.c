@@ -107,6 +107,8 @@ static json_t *read_value(sqlite3_stmt *statement, int column)
 		return json_null();
 	if (declared && strcmp(declared, "TIME_INTEGER") == 0)
 		return json_from_time(sqlite3_column_int64(statement, column));
+	if (declared && strcmp(declared, "FLAG_INTEGER") == 0)
+		return json_boolean(sqlite3_column_int(statement, column));
 	if (type == SQLITE_INTEGER)
 		return json_integer(sqlite3_column_int64(statement, column));
 

@@ -3,7 +3,8 @@
  * survives a crash of the manager; a transaction also survives a loss of power.
  *
  * `sql` is always a string literal: its address finds the prepared statement. A column declared
- * JSON_TEXT comes back parsed, and one declared TIME_INTEGER (milliseconds) as RFC 3339.
+ * JSON_TEXT comes back parsed, TIME_INTEGER (milliseconds) as RFC 3339, and FLAG_INTEGER as a
+ * boolean.
  */
 #pragma once
 

@@ -2,7 +2,29 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/log.h"
+#include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
+
+static const char *const steps[] = {
+	"CREATE TABLE events ("
+	"  number INTEGER PRIMARY KEY,"
+	"  tenant TEXT NOT NULL,"
+	"  session TEXT NOT NULL," /* or "tenant:NAME", for what concerns no one session */
+	"  seq INTEGER NOT NULL,"
+	"  time TIME_INTEGER NOT NULL,"
+	"  type TEXT NOT NULL,"
+	"  actor TEXT,"
+	"  details JSON_TEXT NOT NULL);"
+	"CREATE UNIQUE INDEX events_by_session ON events (session, seq);"
+	"CREATE TRIGGER count_pruned AFTER DELETE ON events BEGIN"
+	"  UPDATE sessions SET events_pruned = max(events_pruned, OLD.seq) WHERE id = OLD.session;"
+	"  UPDATE tenants SET events_pruned = max(events_pruned, OLD.seq)"
+	"    WHERE name = OLD.tenant AND OLD.session = 'tenant:' || name;"
+	"END",
+	NULL,
+};
+
+const struct schema schema_events = { "events", steps };
 
 int events_record(struct session *session, const struct caller *caller, const char *type,
 		  json_t *details, struct error *err)
@@ -48,4 +70,44 @@ json_t *events_read(struct manager *manager, const char *id, int64_t after_seq, 
 			json_object_del(row, "by");
 	}
 	return rows;
+}
+
+struct log_name {
+	char text[sizeof("tenant:") + TENANT_SIZE];
+};
+
+static struct log_name tenant_log(const char *tenant)
+{
+	struct log_name name;
+
+	snprintf(name.text, sizeof(name.text), "tenant:%s", tenant);
+	return name;
+}
+
+int events_record_for_tenant(struct manager *manager, const char *tenant,
+			     const struct caller *caller, const char *type, json_t *details,
+			     struct error *err)
+{
+	AUTO_JSON json_t *owned = json_built(details, err);
+	struct log_name log = tenant_log(tenant);
+
+	if (!owned ||
+	    database_run(
+		    manager->database, err,
+		    "INSERT INTO events (tenant, session, seq, time, type, actor, details)"
+		    " VALUES (?1, ?2, 1 + coalesce((SELECT max(seq) FROM events WHERE session = "
+		    "?2),"
+		    " (SELECT events_pruned FROM tenants WHERE name = ?1), 0), ?3, ?4, ?5, ?6)",
+		    AS_TEXT(tenant), AS_TEXT(log.text), AS_WHOLE(clock_wall_ms()), AS_TEXT(type),
+		    AS_TEXT(caller->actor), AS_JSON(owned)) < 0)
+		return error_prefix(err, "cannot record %s", type);
+	return 0;
+}
+
+json_t *events_read_for_tenant(struct manager *manager, const char *tenant, int64_t after_seq,
+			       size_t limit, struct error *err)
+{
+	struct log_name log = tenant_log(tenant);
+
+	return events_read(manager, log.text, after_seq, limit, err);
 }

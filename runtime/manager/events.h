@@ -15,3 +15,11 @@ void events_note(struct session *session, const struct caller *caller, const cha
 /* Returns a list of up to `limit`. `id` is from session_record_find(), which checks the caller. */
 json_t *events_read(struct manager *manager, const char *id, int64_t after_seq, size_t limit,
 		    struct error *err);
+
+/* To the log of a tenant, for what concerns no one session. Consumes `details`. */
+MUST_CHECK int events_record_for_tenant(struct manager *manager, const char *tenant,
+					const struct caller *caller, const char *type,
+					json_t *details, struct error *err);
+
+json_t *events_read_for_tenant(struct manager *manager, const char *tenant, int64_t after_seq,
+			       size_t limit, struct error *err);

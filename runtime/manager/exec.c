@@ -182,8 +182,14 @@ static int queue_input(struct exec *exec, const struct exec_request *request, st
 static int record(struct exec *exec, const struct caller *caller,
 		  const struct exec_request *request, struct error *err)
 {
-	AUTO_JSON json_t *argv = exec_request_summary(request);
+	if (exec->builtin) {
+		json_t *details = json_copy(request->builtin_details);
 
+		json_object_set_new(details, "operation", json_string(exec->id));
+		return events_record(exec->session, caller, request->builtin_event, details, err);
+	}
+
+	AUTO_JSON json_t *argv = exec_request_summary(request);
 	if (events_record(exec->session, caller, "exec.started",
 			  json_pack("{ss sO ss? ss? sb}", "exec", exec->id, "argv", argv, "user",
 				    request->user, "cwd", request->cwd, "background",
@@ -203,6 +209,8 @@ static int launch(struct exec *exec, const struct caller *caller,
 	exec->started_at = clock_wall_ms();
 	exec->timeout_ms = request->timeout_ms;
 	exec->ends_session = request->ends_session;
+	exec->terminal = request->terminal_size;
+	exec->builtin = request->builtin_event;
 	if (spec_fd < 0 || identifier_make(exec->id, err) < 0 ||
 	    queue_input(exec, request, err) < 0)
 		return -1;

@@ -4,13 +4,36 @@
 #include "runtime/base/text.h"
 #include "runtime/manager/exec_state.h"
 #include "runtime/manager/init_link.h"
+#include "runtime/manager/schema.h"
 
 /* Of each session's finished commands. */
 #define OUTPUTS_KEPT 16
 #define RECORDS_KEPT 1000
 
+static const char *const steps[] = {
+	"CREATE TABLE execs ("
+	"  number INTEGER PRIMARY KEY,"
+	"  id TEXT NOT NULL UNIQUE,"
+	"  session TEXT NOT NULL,"
+	"  argv JSON_TEXT NOT NULL,"
+	"  started_at TIME_INTEGER NOT NULL,"
+	"  timeout INTEGER NOT NULL,"
+	"  ends_session INTEGER NOT NULL,"
+	"  input_open FLAG_INTEGER NOT NULL,"
+	"  terminal FLAG_INTEGER NOT NULL,"
+	"  result JSON_TEXT);"
+	"CREATE INDEX execs_by_session ON execs (session);"
+	"CREATE TRIGGER forget_execs AFTER DELETE ON sessions BEGIN"
+	"  DELETE FROM execs WHERE session = OLD.id;"
+	"END",
+	NULL,
+};
+
+const struct schema schema_execs = { "execs", steps };
+
 #define PUBLIC_COLUMNS                                                                             \
-	"id, session, argv, iif(result IS NULL, 'running', 'exited') AS state, started_at, result"
+	"id, session, argv, iif(result IS NULL, 'running', 'exited') AS state, started_at, "       \
+	"terminal, input_open AS open_stdin, result"
 
 json_t *exec_background_list(struct manager *manager, const char *session, const struct page *page,
 			     struct error *err)
@@ -36,7 +59,7 @@ json_t *exec_background_show(struct manager *manager, const char *session, const
 	if (!json_is_null(row))
 		return row;
 	error_set(err, ERROR_NOT_FOUND, "session %s has no background command \"%s\"", session, id);
-	error_remedy(err, "see `sessionctl ps %s`", session);
+	error_remedy(err, "see `sessionctl execs %s`", session);
 	return NULL;
 }
 
@@ -52,10 +75,11 @@ int exec_background_store(const struct exec *exec, const json_t *argv, struct er
 		return -1;
 	return database_run(database, err,
 			    "INSERT INTO execs (id, session, argv, started_at, timeout,"
-			    " ends_session, input_open) VALUES (?, ?, ?, ?, ?, ?, ?)",
+			    " ends_session, input_open, terminal) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 			    AS_TEXT(exec->id), AS_TEXT(exec->session->id), AS_JSON(argv),
 			    AS_WHOLE(exec->started_at), AS_WHOLE(exec->timeout_ms),
-			    AS_WHOLE(exec->ends_session), AS_WHOLE(!exec->outbox.input_ended));
+			    AS_WHOLE(exec->ends_session), AS_WHOLE(!exec->outbox.input_ended),
+			    AS_WHOLE(exec->terminal));
 }
 
 static void release_socket(struct session *session, const char *id)
@@ -114,7 +138,7 @@ int exec_background_load(struct session *session, struct error *err)
 		exec->started_at = json_whole(row, "started_ms");
 		exec->timeout_ms = json_whole(row, "timeout");
 		exec->ends_session = json_whole(row, "ends_session");
-		exec->outbox.input_ended = !json_whole(row, "input_open");
+		exec->outbox.input_ended = json_is_false(json_object_get(row, "input_open"));
 	}
 	return rows ? 0 : -1;
 }

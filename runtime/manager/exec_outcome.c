@@ -158,7 +158,12 @@ void exec_outcome_settle(struct exec *exec)
 		"exit_code", code, "signal", signal ? json_integer(signal) : json_null(),
 		"timed_out", timed_out, "oom_killed", oom_killed, "duration_ms", duration,
 		"refused", evidence->refused, "failed", evidence->failed, "notices", notices);
-	events_note(exec->session, NULL, "exec.exited",
-		    json_pack("{ss si sb sb sI}", "exec", exec->id, "exit_code", code, "timed_out",
-			      timed_out, "oom_killed", oom_killed, "duration_ms", duration));
+	if (exec->builtin && code != 0)
+		events_note(exec->session, NULL, "file.failed",
+			    json_pack("{ss}", "operation", exec->id));
+	else if (!exec->builtin)
+		events_note(exec->session, NULL, "exec.exited",
+			    json_pack("{ss si sb sb sI}", "exec", exec->id, "exit_code", code,
+				      "timed_out", timed_out, "oom_killed", oom_killed,
+				      "duration_ms", duration));
 }

@@ -19,6 +19,10 @@ struct exec_request {
 	bool base64;
 	uint32_t terminal_size; /* rows << 16 | columns; 0 for no terminal */
 	bool ends_session;
+
+	/* If set, `argv` names one of init's own operations, and this event stands for it. */
+	const char *builtin_event;
+	json_t *builtin_details;
 };
 
 /* Release `request` whether or not this succeeds. */

@@ -38,7 +38,8 @@ struct exec {
 	struct session *session;
 	char id[IDENTIFIER_SIZE];
 	enum exec_phase phase;
-	bool background, ends_session;
+	bool background, ends_session, terminal;
+	bool builtin;
 	int64_t started_at, timeout_ms;
 
 	int fd; /* to its monitor */

@@ -2,10 +2,33 @@
 
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
+#include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
 
 #define DIGEST_PREFIX "sha256:"
 #define SHORTEST_DIGEST 12
+
+static const char *const steps[] = {
+	/* Tenants that import the same bytes share the tree, and each has a row. */
+	"CREATE TABLE images ("
+	"  tenant TEXT NOT NULL,"
+	"  digest TEXT NOT NULL,"
+	"  bytes INTEGER NOT NULL,"
+	"  entries INTEGER NOT NULL,"
+	"  warnings JSON_TEXT NOT NULL,"
+	"  created_at TIME_INTEGER NOT NULL,"
+	"  PRIMARY KEY (tenant, digest));"
+	"CREATE TABLE image_names ("
+	"  tenant TEXT NOT NULL,"
+	"  name TEXT NOT NULL,"
+	"  is_source INTEGER NOT NULL," /* a client's key for a file, which is never listed */
+	"  digest TEXT NOT NULL,"
+	"  PRIMARY KEY (tenant, name),"
+	"  FOREIGN KEY (tenant, digest) REFERENCES images ON DELETE CASCADE)",
+	NULL,
+};
+
+const struct schema schema_images = { "images", steps };
 
 #define PUBLIC_COLUMNS                                                                             \
 	"digest, tenant, bytes, entries, created_at, warnings,"                                    \

@@ -1,116 +1,89 @@
 #include "runtime/manager/schema.h"
 
-/* Step N leads from version N to N + 1. A released step never changes: add another. */
-static const char *const steps[] = {
-	"CREATE TABLE sessions ("
-	"  number INTEGER PRIMARY KEY,"
-	"  id TEXT NOT NULL UNIQUE,"
-	"  tenant TEXT NOT NULL,"
-	"  name TEXT,"
-	"  labels JSON_TEXT NOT NULL,"
-	"  state TEXT NOT NULL," /* starting, running or ended */
-	"  created_at TIME_INTEGER NOT NULL,"
-	"  ended_at TIME_INTEGER,"
-	"  end_reason TEXT,"
-	"  image TEXT NOT NULL,"
-	"  image_digest TEXT NOT NULL,"
-	"  settings JSON_TEXT NOT NULL," /* environment_describe(): no variable's value */
-	"  warnings JSON_TEXT NOT NULL,"
-	"  pid INTEGER,"
-	"  address TEXT,"
-	"  first_uid INTEGER NOT NULL,"
-	"  cgroup JSON_TEXT,"
-	"  boot_id TEXT,"
-	"  events_pruned INTEGER NOT NULL DEFAULT 0);"
-	"CREATE INDEX sessions_by_name ON sessions (tenant, name) WHERE name IS NOT NULL;"
-	"CREATE INDEX sessions_by_end ON sessions (ended_at);"
+#include <string.h>
 
-	/* The synthetic address of each listed name that a session has looked up. */
-	"CREATE TABLE session_names ("
-	"  session TEXT NOT NULL,"
-	"  name TEXT NOT NULL,"
-	"  address INTEGER NOT NULL,"
-	"  PRIMARY KEY (session, name)) WITHOUT ROWID;"
+/* Of the table of versions itself. */
+#define FORMAT 1
 
-	/* Background commands. The others end with their client's connection. */
-	"CREATE TABLE execs ("
-	"  number INTEGER PRIMARY KEY,"
-	"  id TEXT NOT NULL UNIQUE,"
-	"  session TEXT NOT NULL,"
-	"  argv JSON_TEXT NOT NULL,"
-	"  started_at TIME_INTEGER NOT NULL,"
-	"  timeout INTEGER NOT NULL,"
-	"  ends_session INTEGER NOT NULL,"
-	"  input_open INTEGER NOT NULL,"
-	"  result JSON_TEXT);"
-	"CREATE INDEX execs_by_session ON execs (session);"
-
-	"CREATE TRIGGER session_ended AFTER UPDATE OF ended_at ON sessions BEGIN"
-	"  DELETE FROM session_names WHERE session = OLD.id;"
-	"END;"
-	"CREATE TRIGGER session_deleted AFTER DELETE ON sessions BEGIN"
-	"  DELETE FROM execs WHERE session = OLD.id;"
-	"END;"
-
-	"CREATE TABLE events ("
-	"  number INTEGER PRIMARY KEY,"
-	"  tenant TEXT NOT NULL,"
-	"  session TEXT NOT NULL,"
-	"  seq INTEGER NOT NULL,"
-	"  time TIME_INTEGER NOT NULL,"
-	"  type TEXT NOT NULL,"
-	"  actor TEXT,"
-	"  details JSON_TEXT NOT NULL);"
-	"CREATE UNIQUE INDEX events_by_session ON events (session, seq);"
-	"CREATE TRIGGER event_pruned AFTER DELETE ON events BEGIN"
-	"  UPDATE sessions SET events_pruned = max(events_pruned, OLD.seq) WHERE id = OLD.session;"
-	"END;"
-
-	/* Tenants that import the same bytes share the tree, and each has a row. */
-	"CREATE TABLE images ("
-	"  tenant TEXT NOT NULL,"
-	"  digest TEXT NOT NULL,"
-	"  bytes INTEGER NOT NULL,"
-	"  entries INTEGER NOT NULL,"
-	"  warnings JSON_TEXT NOT NULL,"
-	"  created_at TIME_INTEGER NOT NULL,"
-	"  PRIMARY KEY (tenant, digest));"
-	"CREATE TABLE image_names ("
-	"  tenant TEXT NOT NULL,"
-	"  name TEXT NOT NULL,"
-	"  is_source INTEGER NOT NULL," /* a client's key for a file, which is never listed */
-	"  digest TEXT NOT NULL,"
-	"  PRIMARY KEY (tenant, name),"
-	"  FOREIGN KEY (tenant, digest) REFERENCES images ON DELETE CASCADE);",
+/* An area comes after those whose tables it names. */
+static const struct schema *const areas[] = {
+	&schema_tenants, &schema_sessions, &schema_names,
+	&schema_execs,   &schema_events,   &schema_images,
 };
 
-static int upgrade(struct database *database, size_t version, struct error *err)
+static int from_later_release(const char *what, int64_t version, struct error *err)
 {
-	char stamp[64];
+	error_set(err, ERROR_UNSUPPORTED,
+		  "the state database is from a later release: its %s has version %jd", what,
+		  (intmax_t)version);
+	return error_remedy(err, "run the release that wrote it, or use another --root");
+}
 
-	for (; version < COUNT_OF(steps); version++)
-		if (database_script(database, steps[version], err) < 0)
-			return error_prefix(err, "cannot upgrade from version %zu", version);
-	snprintf(stamp, sizeof(stamp), "PRAGMA user_version = %zu", version);
-	return database_script(database, stamp, err);
+static int64_t latest_version(const char *area)
+{
+	int64_t version = 0;
+
+	for (size_t i = 0; i < COUNT_OF(areas); i++)
+		while (strcmp(areas[i]->area, area) == 0 && areas[i]->steps[version])
+			version++;
+	return version;
+}
+
+static int upgrade(struct database *database, const struct schema *schema, struct error *err)
+{
+	AUTO_JSON json_t *row =
+		database_row(database, err, "SELECT version FROM versions WHERE area = ?",
+			     AS_TEXT(schema->area));
+	int64_t version = json_whole(row, "version");
+
+	if (!row || !schema->steps[version])
+		return row ? 0 : -1;
+	for (; schema->steps[version]; version++)
+		if (database_script(database, schema->steps[version], err) < 0)
+			return error_prefix(err, "cannot upgrade its %s", schema->area);
+	return database_run(database, err, "INSERT OR REPLACE INTO versions VALUES (?, ?)",
+			    AS_TEXT(schema->area), AS_WHOLE(version));
+}
+
+static int check_versions(struct database *database, struct error *err)
+{
+	AUTO_JSON json_t *rows = database_rows(database, err, "SELECT * FROM versions");
+	json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row) {
+		const char *area = json_text(row, "area", "");
+		int64_t version = json_whole(row, "version");
+
+		if (version < 0 || version > latest_version(area))
+			return from_later_release(area, version, err);
+	}
+	return rows ? 0 : -1;
+}
+
+static int apply(struct database *database, struct error *err)
+{
+	AUTO_JSON json_t *row = database_row(database, err, "PRAGMA user_version");
+	int64_t format = json_whole(row, "user_version");
+
+	if (!row || format > FORMAT)
+		return row ? from_later_release("format", format, err) : -1;
+	if (format == 0 && database_script(database,
+					   "CREATE TABLE versions (area TEXT PRIMARY KEY,"
+					   " version INTEGER NOT NULL); PRAGMA user_version = 1",
+					   err) < 0)
+		return -1;
+	if (check_versions(database, err) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT_OF(areas); i++)
+		if (upgrade(database, areas[i], err) < 0)
+			return -1;
+	return 0;
 }
 
 int schema_apply(struct database *database, struct error *err)
 {
-	AUTO_JSON json_t *row = database_row(database, err, "PRAGMA user_version");
-	size_t version = json_whole(row, "user_version");
-
-	if (!row)
-		return -1;
-	if (version > COUNT_OF(steps)) {
-		error_set(err, ERROR_UNSUPPORTED,
-			  "the state database has version %zu, and this release reads up to %zu",
-			  version, COUNT_OF(steps));
-		return error_remedy(err, "run the release that wrote it, or use another --root");
-	}
-	if (version == COUNT_OF(steps))
-		return 0;
 	if (database_begin(database, err) < 0)
 		return -1;
-	return database_end(database, upgrade(database, version, err), err);
+	return database_end(database, apply(database, err), err);
 }

@@ -4,9 +4,25 @@
 #include "runtime/base/log.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/exec_outcome.h"
+#include "runtime/manager/schema.h"
 
 #define HOUR_MS 3600000
 #define OMISSION_REPORT_MS 5000
+
+static const char *const steps[] = {
+	/* The synthetic address of each listed name that a session has looked up. */
+	"CREATE TABLE session_names ("
+	"  session TEXT NOT NULL,"
+	"  name TEXT NOT NULL,"
+	"  address INTEGER NOT NULL,"
+	"  PRIMARY KEY (session, name)) WITHOUT ROWID;"
+	"CREATE TRIGGER forget_names AFTER UPDATE OF ended_at ON sessions BEGIN"
+	"  DELETE FROM session_names WHERE session = OLD.id;"
+	"END",
+	NULL,
+};
+
+const struct schema schema_names = { "names", steps };
 
 /* Connections and refusals have a budget each, so a flood of one cannot hide the other. */
 static const struct {

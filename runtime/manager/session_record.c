@@ -4,7 +4,46 @@
 
 #include "netns/network.h"
 #include "runtime/base/clock.h"
+#include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
+
+static const char *const steps[] = {
+	"CREATE TABLE sessions ("
+	"  number INTEGER PRIMARY KEY,"
+	"  id TEXT NOT NULL UNIQUE,"
+	"  tenant TEXT NOT NULL,"
+	"  name TEXT,"
+	"  labels JSON_TEXT NOT NULL,"
+	"  state TEXT NOT NULL," /* starting, running, paused or ended */
+	"  created_at TIME_INTEGER NOT NULL,"
+	"  expires_at TIME_INTEGER,"
+	"  idle_timeout_ms INTEGER,"
+	"  active_at TIME_INTEGER," /* NULL while it is in use */
+	"  ended_at TIME_INTEGER,"
+	"  end_reason TEXT,"
+	"  environment TEXT,"
+	"  environment_version INTEGER,"
+	"  image TEXT NOT NULL,"
+	"  image_digest TEXT NOT NULL,"
+	"  settings JSON_TEXT NOT NULL," /* environment_describe(): no variable's value */
+	"  warnings JSON_TEXT NOT NULL,"
+	"  pid INTEGER,"
+	"  address TEXT,"
+	"  first_uid INTEGER NOT NULL,"
+	"  cgroup JSON_TEXT,"
+	"  boot_id TEXT,"
+	"  usage JSON_TEXT,"
+	"  idempotency_key TEXT,"
+	"  request_digest TEXT,"
+	"  events_pruned INTEGER NOT NULL DEFAULT 0);"
+	"CREATE INDEX sessions_by_name ON sessions (tenant, name) WHERE name IS NOT NULL;"
+	"CREATE UNIQUE INDEX sessions_by_key ON sessions (tenant, idempotency_key)"
+	"  WHERE idempotency_key IS NOT NULL;"
+	"CREATE INDEX sessions_by_end ON sessions (ended_at)",
+	NULL,
+};
+
+const struct schema schema_sessions = { "sessions", steps };
 
 #define PUBLIC_COLUMNS                                                                             \
 	"id, name, labels, tenant, state, created_at, ended_at, end_reason, image, image_digest,"  \

@@ -9,6 +9,7 @@
 
 #include "runtime/base/file.h"
 #include "runtime/base/text.h"
+#include "runtime/sandbox/mount.h"
 
 /* A host's overlay cannot be idmapped, so a writable one is always the session's own. */
 static bool writes_go_to_scratch(int dir_fd)
@@ -61,6 +62,31 @@ static int check_kind(int root_fd, int fd, const char *path, bool is_folder, str
 	return error_remedy(err, "choose another target");
 }
 
+/*
+ * A mount point cannot be renamed, but a plain folder above it can, and another be put in its
+ * place. So in a host's folder, each step on the way to a mount becomes a mount point too.
+ */
+static int pin(int *fd, const char *path, struct error *err)
+{
+	struct statx status;
+
+	if (writes_go_to_scratch(*fd))
+		return 0;
+	if (statx(*fd, "", AT_EMPTY_PATH, STATX_TYPE, &status) < 0)
+		return error_sys(err, "cannot examine %s", path);
+	if (status.stx_attributes & STATX_ATTR_MOUNT_ROOT || !S_ISDIR(status.stx_mode))
+		return 0;
+
+	int copy_fd = mount_clone(*fd, "", AT_RECURSIVE, MOUNT_PLAIN);
+	if (copy_fd < 0 || mount_attach(copy_fd, *fd, "") < 0) {
+		close_fd(&copy_fd);
+		return error_sys(err, "cannot hold %s in place", path);
+	}
+	close(*fd);
+	*fd = copy_fd;
+	return 0;
+}
+
 int mount_point_open(int root_fd, const char *path, bool is_folder, struct error *err)
 {
 	char prefix[PATH_MAX];
@@ -76,7 +102,7 @@ int mount_point_open(int root_fd, const char *path, bool is_folder, struct error
 			*slash = '\0';
 		fd = open_or_make(root_fd, parent_fd < 0 ? root_fd : parent_fd, prefix, name,
 				  slash || is_folder, err);
-		if (fd < 0)
+		if (fd < 0 || (slash && pin(&fd, prefix, err) < 0))
 			return -1;
 		if (slash)
 			*slash = '/';

@@ -1,0 +1,27 @@
+/* Bearer tokens. Only a token's SHA-256 is stored, so it can be shown just once. */
+#pragma once
+
+#include <stdint.h>
+
+#include "runtime/manager/caller.h"
+#include "runtime/manager/manager.h"
+#include "runtime/manager/page.h"
+
+#define TOKEN_DIGEST_SIZE 32
+
+/* `digest` is the SHA-256 of the token's text. ERROR_UNAUTHORIZED unless it is valid now. */
+MUST_CHECK int token_authenticate(struct manager *manager, const uint8_t digest[TOKEN_DIGEST_SIZE],
+				  struct caller *caller, struct error *err);
+
+/* Fails once the caller's token has expired or been revoked. */
+MUST_CHECK int token_check(struct manager *manager, const struct caller *caller, struct error *err);
+
+/* `document` is {tenant, name, ttl, session, use_only}. The reply alone holds `token`. */
+json_t *token_create(struct manager *manager, const struct caller *caller, json_t *document,
+		     struct error *err);
+json_t *token_list(struct manager *manager, const struct caller *caller, const struct page *page,
+		   struct error *err);
+
+/* With every token that was made with it. */
+json_t *token_revoke(struct manager *manager, const struct caller *caller, const char *id,
+		     struct error *err);
