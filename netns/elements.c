@@ -2,6 +2,7 @@
 
 #include <libnftnl/expr.h>
 #include <libnftnl/set.h>
+#include <libnftnl/udata.h>
 #include <netinet/in.h>
 #include <string.h>
 
@@ -68,6 +69,20 @@ static void describe_key(struct nftnl_set *description, enum element_set set)
 	nftnl_set_set_u32(description, NFTNL_SET_KEY_LEN, size);
 }
 
+/* Likewise for nft alone, which would print a key that is only an interface index backwards. */
+static int describe_byte_order(struct nftnl_set *description)
+{
+	const uint32_t host_order = 1;
+	struct nftnl_udata_buf *note = nftnl_udata_buf_alloc(NFT_USERDATA_MAXLEN);
+	int result = -1;
+
+	if (note && nftnl_udata_put_u32(note, NFTNL_UDATA_SET_KEYBYTEORDER, host_order))
+		result = nftnl_set_set_data(description, NFTNL_SET_USERDATA,
+					    nftnl_udata_buf_data(note), nftnl_udata_buf_len(note));
+	nftnl_udata_buf_free(note);
+	return result;
+}
+
 /* Each element gets a limit of its own, and matches only while it is within it. */
 static int limit_matches(struct nftnl_set *description, unsigned per_second)
 {
@@ -79,7 +94,7 @@ static int limit_matches(struct nftnl_set *description, unsigned per_second)
 	nftnl_expr_set_u64(limit, NFTNL_EXPR_LIMIT_UNIT, 1);
 	nftnl_expr_set_u32(limit, NFTNL_EXPR_LIMIT_BURST, BURST);
 	nftnl_set_add_expr(description, limit);
-	return 0;
+	return describe_byte_order(description);
 }
 
 void elements_define_sets(struct netlink *nftables)

@@ -51,6 +51,7 @@ static void release_pool(struct synthetic_pool *pool)
 	while (pool->count)
 		free(pool->names[--pool->count]);
 	free(take_ptr(&pool->names));
+	pool->capacity = 0;
 }
 
 void synthetic_release(struct synthetic *synthetic)
@@ -93,15 +94,16 @@ static int store(struct synthetic_pool *pool, uint32_t index, const char *name)
 
 	if (!copy)
 		return -1;
-	if (index >= pool->count) {
-		char **names = reallocarray(pool->names, index + 1, sizeof(*names));
+	if (index >= pool->capacity) {
+		char **names = reallocarray(pool->names, 2 * index + 1, sizeof(*names));
 
 		if (!names)
 			return -1;
 		pool->names = names;
-		while (pool->count <= index)
-			names[pool->count++] = NULL;
+		pool->capacity = 2 * index + 1;
 	}
+	while (pool->count <= index)
+		pool->names[pool->count++] = NULL;
 	free(pool->names[index]);
 	pool->names[index] = take_ptr(&copy);
 	return 0;

@@ -16,7 +16,7 @@ struct synthetic_pool {
 	uint32_t first_address;
 	uint32_t limit;
 	char **names; /* by address; NULL where there is none */
-	uint32_t count;
+	uint32_t count, capacity;
 };
 
 struct synthetic {

@@ -48,12 +48,14 @@ reaches() {
 	done
 }
 
-# cannot_reach HOST[:PORT]...: curl fails, and not one test host hears of it.
+# cannot_reach HOST[:PORT]...: curl gets an HTTP error or a reset, and no test host hears of it.
 cannot_reach() {
-	local host
+	local host code
 	: >"$TESTNET/hosts.log"
 	for host; do
-		not inside curl -fsS "http://$host/" || return
+		code=0
+		inside curl -fsS "http://$host/" || code=$?
+		[[ $code =~ ^(7|22|55|56)$ ]] || fail "curl ended with $code for $host" || return
 	done
 	refute_hosts_saw
 }

@@ -153,3 +153,16 @@ load network
 	END
 	was_refused n0.example.org 7 "$UNLISTED"
 }
+
+@test "listed names run out with a reason, and those already given go on working" {
+	session --allow '*.example.org'
+	in_python <<-'END'
+		connection = connect(GATEWAY, 53)
+		for batch in range(64):
+		    connection.sendall(b"".join(counted(2, query(f"n{batch}-{n}.example.org")) for n in range(256)))
+		    assert all(read_reply(connection)[1] for _ in range(256))
+		assert ask_udp(query("last.example.org")) == (2, None)
+		assert echoes("n0-0.example.org") and echoes("n63-255.example.org")
+	END
+	was_refused last.example.org 53 'no address left'
+}

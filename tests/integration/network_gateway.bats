@@ -235,9 +235,12 @@ held_by_gateway() {
 		    if n == 5000:
 		        open("/tmp/flooding", "w")' >/dev/null
 	eventually inside test -e /tmp/flooding
+	flooder=$id
 	session --allow '*.example.org'
 	in_python <<-'END'
 		for n in range(50):
 		    assert echoes(ask_udp(query(f"n{n}.example.org"))[1])
 	END
+	id=$flooder
+	inside pgrep python3
 }

@@ -1,21 +1,13 @@
 /* The input is a type byte and a payload. What the manager accepts is safe to print and store. */
-#include <string.h>
 #include <sys/param.h>
 
 #include "netns/protocol.h"
-#include "runtime/base/text.h"
+#include "tests/fuzz/target.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require_printable(const char *text, size_t size)
+static void require_field(const char *text, size_t size)
 {
-	size_t length = strnlen(text, size);
-
-	if (length == size || !text_is_utf8(text, length))
-		abort();
-	for (size_t i = 0; i < length; i++)
-		if ((uint8_t)text[i] < ' ' || text[i] == 0x7f)
-			abort();
+	REQUIRE(strnlen(text, size) < size);
+	require_printable(text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -33,12 +25,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!protocol_distrust(&message))
 		return 0;
 	if (message.type == GATEWAY_LOOKUP)
-		require_printable(payload.name.name, HOST_NAME_SIZE);
+		require_field(payload.name.name, HOST_NAME_SIZE);
 	if (message.type == GATEWAY_EVENT) {
-		require_printable(payload.event.protocol, sizeof(payload.event.protocol));
-		require_printable(payload.event.host, sizeof(payload.event.host));
-		require_printable(payload.event.address, sizeof(payload.event.address));
-		require_printable(payload.event.reason, sizeof(payload.event.reason));
+		require_field(payload.event.protocol, sizeof(payload.event.protocol));
+		require_field(payload.event.host, sizeof(payload.event.host));
+		require_field(payload.event.address, sizeof(payload.event.address));
+		require_field(payload.event.reason, sizeof(payload.event.reason));
 	}
 	return 0;
 }
