@@ -5,6 +5,7 @@
 #pragma once
 
 #include "runtime/api/http_parser.h"
+#include "runtime/manager/caller.h"
 
 /* A writer stops at this much unsent output, and goes on at on_drained. */
 #define HTTP_HIGH_WATER ((size_t)256 * 1024)
@@ -20,6 +21,12 @@ struct http_hooks {
 	void (*on_input)(void *context, struct evbuffer *input, bool ended);
 	size_t window;
 
+	/*
+	 * After an upgrade, each direction ends by itself. What a client sent before it hung up is
+	 * still delivered, and on_close waits until all of it has been taken.
+	 */
+	bool is_tunnel;
+
 	/* All that was written has been sent. */
 	void (*on_drained)(void *context);
 
@@ -28,6 +35,9 @@ struct http_hooks {
 };
 
 const struct http_head *http_request(const struct http_connection *http);
+
+/* CALLER_LOCAL on the unix socket; on TCP, whoever held this request's token. */
+const struct caller *http_caller(const struct http_connection *http);
 
 /* Replaces any earlier hooks, whose on_close is then not called. */
 void http_serve(struct http_connection *http, const struct http_hooks *hooks, void *context);
@@ -59,3 +69,6 @@ void http_write_json(struct http_connection *http, const char *prefix, const jso
 /* Whether the writer should wait for on_drained. */
 bool http_is_congested(const struct http_connection *http);
 void http_finish(struct http_connection *http);
+
+/* For a tunnel: the client reads an end after what was written, and may go on sending. */
+void http_end_output(struct http_connection *http);

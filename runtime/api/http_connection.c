@@ -1,13 +1,10 @@
 /*
  * Whatever happens to a connection wakes one pump, which sends, receives and calls the hooks until
  * nothing moves. So hooks never nest, and a connection is freed in one place.
- *
- * A client that shuts down its sending side still gets its reply. Only a hang-up ends an exchange.
  */
 #include "runtime/api/http_state.h"
 
 #include <event2/buffer.h>
-#include <poll.h>
 #include <sys/socket.h>
 
 #define READ_SIZE ((size_t)128 * 1024)
@@ -58,7 +55,15 @@ static int send_output(struct http_connection *http)
 	if (evbuffer_write(http->output, http->fd) >= 0)
 		return 1;
 	http->writable = false;
-	return errno == EAGAIN ? 0 : -1;
+	if (errno == EAGAIN)
+		return 0;
+	if (!http_is_tunnel(http))
+		return -1;
+
+	/* Its last bytes can still be delivered, unless their reader is waiting to write. */
+	if (!wakeup_is_armed(&http->deadline))
+		wakeup_after(&http->deadline, LINGER_MS);
+	return 0;
 }
 
 static int parse(struct http_connection *http, const char *data, size_t length)
@@ -90,10 +95,14 @@ static int start_next_exchange(struct http_connection *http)
 static int follow_output(struct http_connection *http)
 {
 	struct http_exchange *exchange = &http->exchange;
-	bool closes = exchange->closes;
+	bool closes = exchange->closes || http->is_remote;
 
 	if (evbuffer_get_length(http->output) > 0)
 		return 0;
+	if (exchange->tunnel_output == TUNNEL_ENDING) {
+		exchange->tunnel_output = TUNNEL_ENDED;
+		return shutdown(http->fd, SHUT_WR) < 0 ? -1 : 1;
+	}
 	if (exchange->reply != REPLY_FINISHED) {
 		if (!exchange->owes_drained || !exchange->hooks || !exchange->hooks->on_drained)
 			return 0;
@@ -130,6 +139,10 @@ static int receive(struct http_connection *http)
 		return 0;
 
 	ssize_t length = read(http->fd, data, sizeof(data));
+
+	/* A reset says that output went unread. All the input has been read by then. */
+	if (length < 0 && errno == ECONNRESET)
+		length = 0;
 	if (length < 0) {
 		http->readable = false;
 		return errno == EAGAIN ? 0 : -1;
@@ -165,18 +178,6 @@ static int deliver(struct http_connection *http)
 	return 1;
 }
 
-static int notice_hang_up(struct http_connection *http)
-{
-	struct pollfd socket = { .fd = http->fd };
-
-	if (http->lingering && http->at_end)
-		return -1;
-	if (!http->stirred || wants_input(http))
-		return 0;
-	http->stirred = false;
-	return poll(&socket, 1, 0) > 0 ? -1 : 0;
-}
-
 static int step(struct http_connection *http)
 {
 	int (*const steps[])(struct http_connection *) = { send_output, follow_output, deliver,
@@ -190,7 +191,9 @@ static int step(struct http_connection *http)
 			return -1;
 		moved |= outcome;
 	}
-	return moved ? 1 : notice_hang_up(http);
+	if (moved)
+		return 1;
+	return !wants_input(http) && http_hang_up_noticed(http) ? -1 : 0;
 }
 
 static void pump(void *context)
@@ -225,7 +228,8 @@ void http_connection_stir(struct http_connection *http)
 	wakeup_soon(&http->again);
 }
 
-struct http_connection *http_connection_open(struct http_server *server, int fd)
+struct http_connection *http_connection_open(struct http_server *server, int fd,
+					     const struct caller *remote)
 {
 	struct http_connection *http = malloc(sizeof(*http));
 	struct error err;
@@ -236,6 +240,8 @@ struct http_connection *http_connection_open(struct http_server *server, int fd)
 	}
 	*http = (struct http_connection){ .server = server,
 					  .fd = fd,
+					  .caller = remote ? *remote : CALLER_LOCAL,
+					  .is_remote = remote != NULL,
 					  .unparsed = evbuffer_new(),
 					  .input = evbuffer_new(),
 					  .output = evbuffer_new() };
@@ -254,6 +260,11 @@ struct http_connection *http_connection_open(struct http_server *server, int fd)
 const struct http_head *http_request(const struct http_connection *http)
 {
 	return &http->parser.head;
+}
+
+const struct caller *http_caller(const struct http_connection *http)
+{
+	return &http->caller;
 }
 
 void http_resume_input(struct http_connection *http)

@@ -164,7 +164,8 @@ static bool open_part(struct http_connection *http, size_t length)
 {
 	enum reply_phase reply = http->exchange.reply;
 
-	if (length == 0 || reply == REPLY_NOT_BEGUN || reply == REPLY_FINISHED)
+	if (length == 0 || reply == REPLY_NOT_BEGUN || reply == REPLY_FINISHED ||
+	    http->exchange.tunnel_output != TUNNEL_OPEN)
 		return false;
 	if (reply == REPLY_CHUNKED)
 		check(http, evbuffer_add_printf(http->output, "%zx\r\n", length));
@@ -209,4 +210,13 @@ void http_finish(struct http_connection *http)
 			    ? evbuffer_add(http->output, "0\r\n\r\n", 5)
 			    : 0);
 	http->exchange.reply = REPLY_FINISHED;
+}
+
+void http_end_output(struct http_connection *http)
+{
+	if (!http_is_tunnel(http) || http->exchange.tunnel_output != TUNNEL_OPEN)
+		return;
+	http->exchange.tunnel_output = TUNNEL_ENDING;
+	http->stirred = true;
+	http_connection_stir(http);
 }

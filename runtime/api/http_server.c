@@ -22,7 +22,7 @@ static void on_acceptable(void *context)
 	AUTO_CLOSE int fd = accept4(server->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 	if (fd >= 0 && is_our_user(fd)) {
-		http_connection_open(server, take_fd(&fd));
+		http_connection_open(server, take_fd(&fd), NULL);
 	} else if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED) {
 		wakeup_stop(&server->accepting);
 		wakeup_after(&server->resting, REST_MS);
@@ -51,6 +51,44 @@ int http_server_listen(struct http_server *server, int dir_fd, const char *name,
 	wakeup_init(&server->accepting, server->base, on_acceptable, server);
 	wakeup_init(&server->resting, server->base, on_rested, server);
 	return wakeup_when_ready(&server->accepting, server->fd, EV_READ, err);
+}
+
+int http_server_admit(struct http_server *server, const struct caller *caller, struct error *err)
+{
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair) < 0)
+		return error_sys(err, "cannot take another request");
+
+	AUTO_CLOSE int theirs = pair[1];
+	if (!http_connection_open(server, pair[0], caller))
+		return error_set(err, ERROR_UNAVAILABLE, "cannot hold another request");
+	return take_fd(&theirs);
+}
+
+size_t http_server_count(const struct http_server *server, http_caller_test *test, void *context)
+{
+	const struct http_connection *http;
+	size_t count = 0;
+
+	LIST_FOREACH(http, &server->connections, entry)
+		count += http->is_remote && !http->broken && !http->lingering &&
+			 test(context, &http->caller);
+	return count;
+}
+
+void http_server_cut(struct http_server *server, http_caller_test *may_stay, void *context)
+{
+	struct http_connection *http;
+
+	LIST_FOREACH(http, &server->connections, entry) {
+		/* A whole reply is let through: it may be the one that revoked its own token. */
+		if (!http->is_remote || http->lingering || http->exchange.reply == REPLY_FINISHED ||
+		    may_stay(context, &http->caller))
+			continue;
+		http->broken = true;
+		http_connection_stir(http);
+	}
 }
 
 void http_server_close(struct http_server *server)

@@ -1,4 +1,4 @@
-/* The manager's unix socket, which only the user that runs it may use, and its connections. */
+/* The manager's unix socket, which only the user that runs it may use, and all connections. */
 #pragma once
 
 #include <sys/queue.h>
@@ -28,6 +28,18 @@ struct http_server {
 /* `dir_fd` and `name` are borrowed. */
 MUST_CHECK int http_server_listen(struct http_server *server, int dir_fd, const char *name,
 				  struct error *err);
+
+/* Returns a socket that carries one request, as `caller`, and its reply. */
+MUST_CHECK int http_server_admit(struct http_server *server, const struct caller *caller,
+				 struct error *err);
+
+typedef bool http_caller_test(void *context, const struct caller *caller);
+
+/* How many remote exchanges are open whose caller passes `test`. */
+size_t http_server_count(const struct http_server *server, http_caller_test *test, void *context);
+
+/* Cuts each remote exchange whose caller fails `may_stay`. Their hooks run later. */
+void http_server_cut(struct http_server *server, http_caller_test *may_stay, void *context);
 
 /* Removes the socket, and cuts every connection. Harmless if repeated. */
 void http_server_close(struct http_server *server);

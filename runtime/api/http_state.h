@@ -14,6 +14,12 @@ enum reply_phase {
 	REPLY_FINISHED,
 };
 
+enum tunnel_output {
+	TUNNEL_OPEN,
+	TUNNEL_ENDING, /* once what is queued has been sent */
+	TUNNEL_ENDED,
+};
+
 /* One request and its reply. Starts zeroed. */
 struct http_exchange {
 	bool dispatched;
@@ -23,6 +29,7 @@ struct http_exchange {
 	bool input_news, continue_sent, owes_drained;
 	enum reply_phase reply;
 	bool closes; /* the connection cannot carry another */
+	enum tunnel_output tunnel_output;
 	char extra_headers[256];
 };
 
@@ -30,6 +37,8 @@ struct http_connection {
 	LIST_ENTRY(http_connection) entry;
 	struct http_server *server;
 	int fd;
+	struct caller caller;
+	bool is_remote; /* the front relays it, and it carries one exchange only */
 	struct wakeup ready, again, deadline;
 	bool readable, writable; /* until a call says otherwise: the socket is edge-triggered */
 	bool stirred;            /* since we last looked for a hang-up */
@@ -40,9 +49,20 @@ struct http_connection {
 	struct http_exchange exchange;
 };
 
-/* Takes `fd`. Returns NULL if memory is short. */
-struct http_connection *http_connection_open(struct http_server *server, int fd);
+/* Takes `fd`. `remote` is NULL for the local user. Returns NULL if memory is short. */
+struct http_connection *http_connection_open(struct http_server *server, int fd,
+					     const struct caller *remote);
 void http_connection_close(struct http_connection *http);
+
+/* Whether the client has gone, for a connection on which nothing else moves. */
+bool http_hang_up_noticed(struct http_connection *http);
+
+static inline bool http_is_tunnel(const struct http_connection *http)
+{
+	const struct http_exchange *exchange = &http->exchange;
+
+	return exchange->reply == REPLY_UPGRADED && exchange->hooks && exchange->hooks->is_tunnel;
+}
 
 /* There is output to send, or some other change. */
 void http_connection_stir(struct http_connection *http);

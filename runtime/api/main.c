@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "runtime/api/daemon.h"
+#include "runtime/api/routes.h"
 #include "runtime/api/service.h"
 #include "runtime/base/process.h"
 #include "runtime/manager/doctor.h"
@@ -16,10 +17,12 @@ static const char usage[] =
 	"Runs the manager of sessions. sessionctl starts one by itself when none answers.\n"
 	"\n"
 	"  --root DIR            the state directory (default /var/lib/sessiond)\n"
+	"  --listen ADDR:PORT    serve TCP too, to holders of tokens; IPv6 is [ADDR]:PORT\n"
 	"  --cgroup-parent PATH  make cgroups beneath this one, not beneath the manager's own\n"
 	"                        (or SESSIOND_CGROUP_PARENT)\n"
 	"  --daemon              go into the background, logging to DIR/" STATE_LOG "\n"
 	"  --doctor              print what this host lacks, as JSON, and exit\n"
+	"  --routes              print each route's method, path and least authority, and exit\n"
 	"  --version, --help\n"
 	"\n"
 	"SIGTERM stops the manager and leaves its sessions running, for the next one to take up.\n"
@@ -30,7 +33,7 @@ static const char usage[] =
 
 struct options {
 	const char *root;
-	int daemon, doctor, version, help;
+	int daemon, doctor, routes, version, help;
 	struct config config;
 };
 
@@ -39,6 +42,8 @@ static int read_options(int argc, char **argv, struct options *options, struct e
 	const struct option table[] = {
 		{ "root", required_argument, NULL, 'r' },
 		{ "cgroup-parent", required_argument, NULL, 'c' },
+		{ "listen", required_argument, NULL, 'l' },
+		{ "routes", no_argument, &options->routes, 1 },
 		{ "daemon", no_argument, &options->daemon, 1 },
 		{ "doctor", no_argument, &options->doctor, 1 },
 		{ "version", no_argument, &options->version, 1 },
@@ -51,6 +56,8 @@ static int read_options(int argc, char **argv, struct options *options, struct e
 			options->root = optarg;
 		else if (found == 'c')
 			options->config.cgroup_parent = optarg;
+		else if (found == 'l')
+			options->config.listen = optarg;
 		else if (found == 'h')
 			options->help = 1;
 		else if (found)
@@ -140,12 +147,29 @@ static int print_examination(const struct options *options, struct error *err)
 	return 0;
 }
 
+static int print_routes(struct error *err)
+{
+	static const char *const authorities[] = {
+		[AUTHORITY_OPERATOR] = "operator",
+		[AUTHORITY_TENANT] = "tenant",
+		[AUTHORITY_SESSION] = "session",
+		[AUTHORITY_USE] = "use",
+	};
+	size_t table = 0;
+
+	for (const struct route *route = NULL; (route = routes_next(route, &table));)
+		printf("%s %s %s\n", route->method, route->path, authorities[route->needs]);
+	return fflush(stdout) < 0 ? error_sys(err, "cannot print the routes") : 0;
+}
+
 static int run(const struct options *options, struct error *err)
 {
 	if (options->help || options->version) {
 		fputs(options->help ? usage : "sessiond " VERSION "\n", stdout);
 		return 0;
 	}
+	if (options->routes)
+		return print_routes(err);
 	start_clean();
 	if (options->doctor)
 		return print_examination(options, err);
