@@ -1,5 +1,6 @@
 /*
- * One tmpfs, the scratch, holds all that a session can write, so one size bounds it:
+ * One tmpfs, the scratch, holds all that a session can write but its volumes and host mounts, so
+ * one size bounds it:
  *
  *   lower/          the image, read-only, with its owners mapped to the session's ids
  *   upper/ work/    the overlay's other layers
@@ -36,6 +37,7 @@ struct build {
 	int scratch_fd; /* also the working directory */
 	int root_fd;
 	struct host_tree trees[ENVIRONMENT_MAX_MOUNTS];
+	int volume_fds[ENVIRONMENT_MAX_VOLUMES];
 };
 
 enum backing {
@@ -76,6 +78,22 @@ static int open_trees(struct build *build, int proc_fd, int userns_fd, struct er
 	for (size_t i = 0; i < environment->mount_count; i++)
 		if (host_tree_open(&build->trees[i], &environment->mounts[i], &host, err) < 0)
 			return name_mount(&environment->mounts[i], err);
+	return 0;
+}
+
+static int open_volumes(struct build *build, int userns_fd, struct error *err)
+{
+	const struct sandbox_options *options = build->options;
+
+	for (size_t i = 0; i < options->environment->volume_count; i++) {
+		const struct volume_mount *volume = &options->environment->volumes[i];
+
+		build->volume_fds[i] =
+			volume_tree_open(options->state_path, &options->volumes->items[i],
+					 volume->mode, userns_fd, err);
+		if (build->volume_fds[i] < 0)
+			return error_prefix(err, "volume %s", volume->name);
+	}
 	return 0;
 }
 
@@ -212,6 +230,17 @@ static int attach_host_trees(const struct build *build, bool *writes_as_root, st
 	return 0;
 }
 
+static int attach_volumes(const struct build *build, struct error *err)
+{
+	const struct environment *environment = build->options->environment;
+
+	for (size_t i = 0; i < environment->volume_count; i++)
+		if (volume_tree_attach(build->volume_fds[i], build->root_fd,
+				       environment->volumes[i].target, err) < 0)
+			return error_prefix(err, "volume %s", environment->volumes[i].name);
+	return 0;
+}
+
 static int pivot(const struct build *build, struct error *err)
 {
 	if (build->options->environment->rootfs == ROOTFS_READ_ONLY &&
@@ -234,11 +263,11 @@ int rootfs_enter(const struct sandbox_options *options, int proc_fd, int userns_
 
 	/* /proc comes last, so that no link in an image can steer a host mount into it. */
 	if (open_trees(&build, proc_fd, userns_fd, err) < 0 ||
-	    own_files_as(options->first_id, err) < 0 || mount_scratch(&build, err) < 0 ||
-	    mount_overlay(&build, err) < 0 || write_network_files(&build, err) < 0 ||
-	    provide_folders(&build, err) < 0 ||
+	    open_volumes(&build, userns_fd, err) < 0 || own_files_as(options->first_id, err) < 0 ||
+	    mount_scratch(&build, err) < 0 || mount_overlay(&build, err) < 0 ||
+	    write_network_files(&build, err) < 0 || provide_folders(&build, err) < 0 ||
 	    devices_mount(build.scratch_fd, build.root_fd, options->first_id, err) < 0 ||
-	    attach_host_trees(&build, writes_as_root, err) < 0 ||
+	    attach_host_trees(&build, writes_as_root, err) < 0 || attach_volumes(&build, err) < 0 ||
 	    procfs_mount(proc_fd, build.scratch_fd, build.root_fd, err) < 0)
 		return -1;
 	return pivot(&build, err);
