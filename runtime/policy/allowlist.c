@@ -9,7 +9,7 @@
 #include "runtime/policy/pattern_set.h"
 
 struct allowlist {
-	struct pattern_set sides[2];
+	struct pattern_set sides[LIST_SIDE_COUNT];
 };
 
 static const enum verdict by_match[] = {
@@ -27,9 +27,32 @@ void allowlist_free(struct allowlist *list)
 {
 	if (!list)
 		return;
-	pattern_set_clear(&list->sides[LIST_ALLOW]);
-	pattern_set_clear(&list->sides[LIST_DENY]);
+	for (int side = 0; side < LIST_SIDE_COUNT; side++)
+		pattern_set_clear(&list->sides[side]);
 	free(list);
+}
+
+static bool is_full(const struct allowlist *list, enum list_side side)
+{
+	if (side != LIST_ALLOW && side != LIST_DENY)
+		return list->sides[side].count >= ALLOWLIST_MAX_ENTRIES;
+	return list->sides[LIST_ALLOW].count + list->sides[LIST_DENY].count >=
+	       ALLOWLIST_MAX_ENTRIES;
+}
+
+int allowlist_add_pattern(struct allowlist *list, enum list_side side,
+			  const struct host_pattern *pattern, struct error *err)
+{
+	if (pattern_set_holds(&list->sides[side], pattern))
+		return 0;
+	if (is_full(list, side)) {
+		error_set(err, ERROR_INVALID, "more than %d allow and deny entries",
+			  ALLOWLIST_MAX_ENTRIES);
+		return error_remedy(err, "cover several hosts at once with *.name or a CIDR");
+	}
+	if (pattern_set_add(&list->sides[side], pattern) < 0)
+		return error_sys(err, "cannot grow the list of hosts");
+	return 0;
 }
 
 int allowlist_add(struct allowlist *list, enum list_side side, const char *pattern,
@@ -39,16 +62,59 @@ int allowlist_add(struct allowlist *list, enum list_side side, const char *patte
 
 	if (host_pattern_parse(pattern, &parsed, err) < 0)
 		return -1;
-	if (pattern_set_holds(&list->sides[side], &parsed))
-		return 0;
-	if (list->sides[LIST_ALLOW].count + list->sides[LIST_DENY].count >= ALLOWLIST_MAX_ENTRIES) {
-		error_set(err, ERROR_INVALID, "more than %d allow and deny entries",
-			  ALLOWLIST_MAX_ENTRIES);
-		return error_remedy(err, "cover several hosts at once with *.name or a CIDR");
-	}
-	if (pattern_set_add(&list->sides[side], &parsed) < 0)
-		return error_sys(err, "cannot grow the list of hosts");
+	return allowlist_add_pattern(list, side, &parsed, err);
+}
+
+int allowlist_add_denials(struct allowlist *list, const struct allowlist *other, struct error *err)
+{
+	for (size_t i = 0; i < allowlist_count(other, LIST_DENY); i++)
+		if (allowlist_add_pattern(list, LIST_DENY, allowlist_entry(other, LIST_DENY, i),
+					  err) < 0)
+			return -1;
 	return 0;
+}
+
+static int add_networks(struct allowlist *list, enum list_side bound, const struct allowlist *other,
+			struct error *err)
+{
+	for (size_t i = 0; other && i < allowlist_count(other, LIST_ALLOW); i++) {
+		const struct host_pattern *entry = allowlist_entry(other, LIST_ALLOW, i);
+
+		if (entry->kind == PATTERN_NETWORK &&
+		    allowlist_add_pattern(list, bound, entry, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int allowlist_set_bound(struct allowlist *list, enum list_side bound, const struct allowlist *first,
+			const struct allowlist *second, struct error *err)
+{
+	pattern_set_clear(&list->sides[bound]);
+	if (allowlist_add(list, bound, "*", err) < 0 || add_networks(list, bound, first, err) < 0)
+		return -1;
+	return add_networks(list, bound, second, err);
+}
+
+/* The prefix length of the special range that `network` lies in and so grants, or 0. */
+static unsigned range_granted(const struct host_pattern *network)
+{
+	unsigned length = network->prefix_length;
+	unsigned at_first = address_range_length(network->address);
+	unsigned at_last = address_range_length(network->address | ~address_mask(length));
+
+	/* Either end may be a metadata address, which is a range within the range. */
+	at_first = at_first <= length ? at_first : 0;
+	at_last = at_last <= length ? at_last : 0;
+	return at_first > at_last ? at_first : at_last;
+}
+
+bool allowlist_covers(const struct allowlist *list, enum list_side side,
+		      const struct host_pattern *pattern)
+{
+	bool grants = side == LIST_ALLOW && pattern->kind == PATTERN_NETWORK;
+
+	return pattern_set_covers(&list->sides[side], pattern, grants ? range_granted(pattern) : 0);
 }
 
 size_t allowlist_count(const struct allowlist *list, enum list_side side)
@@ -82,15 +148,27 @@ static unsigned shortest_grant(uint32_t address, bool is_local)
 	return address_range_length(address);
 }
 
+static bool is_within(const struct pattern_set *bound, uint32_t address, uint16_t port,
+		      unsigned shortest)
+{
+	return bound->count == 0 ||
+	       pattern_set_match_address(bound, address, port, shortest) == MATCH_FULL;
+}
+
 enum verdict allowlist_check_address(const struct allowlist *list, uint32_t address, uint16_t port,
 				     bool is_local)
 {
 	const struct pattern_set *allow = &list->sides[LIST_ALLOW];
+	unsigned shortest = shortest_grant(address, is_local);
 	enum pattern_match match;
 
 	if (is_denied(list, address, port))
 		return VERDICT_DENIED;
-	match = pattern_set_match_address(allow, address, port, shortest_grant(address, is_local));
+	match = pattern_set_match_address(allow, address, port, shortest);
+	if (match == MATCH_FULL &&
+	    !(is_within(&list->sides[LIST_CEILING], address, port, shortest) &&
+	      is_within(&list->sides[LIST_LOCK], address, port, shortest)))
+		return VERDICT_OUT_OF_BOUNDS;
 
 	/* "Not on the list" would puzzle someone who has a broader entry that seems to cover it. */
 	if (match != MATCH_FULL && pattern_set_match_address(allow, address, port, 0) == MATCH_FULL)
@@ -109,10 +187,13 @@ enum verdict allowlist_check_resolved(const struct allowlist *list, const struct
 		return VERDICT_ALLOWED;
 
 	/* Through NAT64 or 6to4, a granted private address would be on someone else's network. */
-	if (IN6_IS_ADDR_V4MAPPED(address) &&
-	    allowlist_check_address(list, ipv4, port, is_local) == VERDICT_ALLOWED)
-		return VERDICT_ALLOWED;
-	return VERDICT_SPECIAL_ADDRESS;
+	if (!IN6_IS_ADDR_V4MAPPED(address))
+		return VERDICT_SPECIAL_ADDRESS;
+
+	enum verdict verdict = allowlist_check_address(list, ipv4, port, is_local);
+	return verdict == VERDICT_ALLOWED || verdict == VERDICT_OUT_OF_BOUNDS
+		       ? verdict
+		       : VERDICT_SPECIAL_ADDRESS;
 }
 
 size_t allowlist_visit_ports(const struct allowlist *list, const char *name,
@@ -148,6 +229,7 @@ const char *verdict_reason(enum verdict verdict)
 		[VERDICT_DENIED] = "on this session's deny list",
 		[VERDICT_SPECIAL_ADDRESS] =
 			"a private or special address needs its own allow entry",
+		[VERDICT_OUT_OF_BOUNDS] = "a private or special address needs the operator's grant",
 	};
 
 	return reasons[verdict];

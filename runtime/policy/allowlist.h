@@ -21,12 +21,22 @@ enum verdict {
 	VERDICT_UNLISTED_PORT,   /* the host is listed, but for other ports */
 	VERDICT_DENIED,          /* a deny entry matches */
 	VERDICT_SPECIAL_ADDRESS, /* not public, and no address entry grants it */
+	VERDICT_OUT_OF_BOUNDS,   /* an entry grants it, but a ceiling or a lock does not */
 };
 
+/*
+ * The last two are bounds. Which addresses are the host's own shows only at connection time, so a
+ * list that a caller wrote carries the address entries of those who limit that caller. A bound with
+ * any entry must allow an address too.
+ */
 enum list_side {
 	LIST_ALLOW,
-	LIST_DENY
+	LIST_DENY,
+	LIST_CEILING, /* of the session's tenant */
+	LIST_LOCK,    /* of the locked environment that it came from */
 };
+
+#define LIST_SIDE_COUNT (LIST_LOCK + 1)
 
 struct allowlist;
 
@@ -37,6 +47,26 @@ void allowlist_free(struct allowlist *list);
 /* Copies `pattern`; a duplicate is ignored. On failure the list is unchanged. */
 MUST_CHECK int allowlist_add(struct allowlist *list, enum list_side side, const char *pattern,
 			     struct error *err);
+
+/* The same, for an entry that has been parsed. */
+MUST_CHECK int allowlist_add_pattern(struct allowlist *list, enum list_side side,
+				     const struct host_pattern *pattern, struct error *err);
+
+/* Adds the deny entries of `other`. */
+MUST_CHECK int allowlist_add_denials(struct allowlist *list, const struct allowlist *other,
+				     struct error *err);
+
+/* Sets `bound` to the public addresses and those that `first` or `second`, if any, grants. */
+MUST_CHECK int allowlist_set_bound(struct allowlist *list, enum list_side bound,
+				   const struct allowlist *first, const struct allowlist *second,
+				   struct error *err);
+
+/*
+ * Whether one entry of `side`, LIST_ALLOW or LIST_DENY, applies wherever `pattern` does. It cannot
+ * know the host's own addresses: see the bounds.
+ */
+bool allowlist_covers(const struct allowlist *list, enum list_side side,
+		      const struct host_pattern *pattern);
 
 /* The entries, without duplicates, in the order added. */
 size_t allowlist_count(const struct allowlist *list, enum list_side side);

@@ -2,7 +2,11 @@
 
 #include <string.h>
 
+#include "runtime/policy/network_settings.h"
+
 #define LONGEST_IMAGE 512
+#define LONGEST_DESCRIPTION 4096
+#define LONGEST_LIFETIME_DAYS 3650
 
 static const char *const rootfs_modes[] = {
 	[ROOTFS_READ_ONLY] = "read-only",
@@ -22,52 +26,14 @@ static int read_image(json_t *value, void *member, struct error *err)
 	return 0;
 }
 
-static int read_hosts(json_t *value, struct allowlist *list, enum list_side side, struct error *err)
+static int read_description(json_t *value, void *member, struct error *err)
 {
-	json_t *entries, *entry;
-	size_t index;
-
-	if (field_strings(value, &entries, err) < 0)
+	if (field_string(value, member, err) < 0)
 		return -1;
-	json_array_foreach(entries, index, entry)
-		if (allowlist_add(list, side, json_string_value(entry), err) < 0)
-			return json_array_size(entries) > 1
-				       ? error_prefix(err, "item %zu", index + 1)
-				       : -1;
+	if (json_string_length(value) > LONGEST_DESCRIPTION)
+		return error_set(err, ERROR_INVALID, "the text has %zu bytes, and the most is %d",
+				 json_string_length(value), LONGEST_DESCRIPTION);
 	return 0;
-}
-
-static int read_allow(json_t *value, void *list, struct error *err)
-{
-	return read_hosts(value, list, LIST_ALLOW, err);
-}
-
-static int read_deny(json_t *value, void *list, struct error *err)
-{
-	return read_hosts(value, list, LIST_DENY, err);
-}
-
-static int read_unlisted(json_t *value, void *list, struct error *err)
-{
-	static const char *const choices[] = { "refuse", "ask", NULL };
-	int choice = field_choice(value, choices, err);
-
-	if (choice <= 0)
-		return choice;
-	error_set(err, ERROR_UNSUPPORTED, "\"ask\" is not offered yet");
-	return error_remedy(err, "use \"refuse\", and list the hosts that the session needs");
-}
-
-static int read_network(json_t *value, void *member, struct error *err)
-{
-	static const struct field fields[] = {
-		{ "allow", read_allow, 0 },
-		{ "deny", read_deny, 0 },
-		{ "unlisted", read_unlisted, 0 },
-		{ 0 },
-	};
-
-	return fields_read(value, fields, *(struct allowlist **)member, err);
 }
 
 static int read_rootfs(json_t *value, void *member, struct error *err)
@@ -91,16 +57,78 @@ static int read_mounts(json_t *value, void *whole, struct error *err)
 	return 0;
 }
 
+static int read_volumes(json_t *value, void *whole, struct error *err)
+{
+	struct environment *environment = whole;
+
+	environment->volumes = volume_mounts_parse(value, err);
+	if (!environment->volumes)
+		return -1;
+	environment->volume_count = json_array_size(value);
+	return 0;
+}
+
+/* Some read 0 as "never" and some as "at once", so it is neither. */
+int field_lifetime(json_t *value, void *member, struct error *err)
+{
+	int64_t *ms = member;
+
+	if (field_duration(value, ms, err) < 0)
+		return -1;
+	if (*ms > 0 && *ms <= LONGEST_LIFETIME_DAYS * INT64_C(86400000))
+		return 0;
+	error_set(err, ERROR_INVALID, "the duration is too %s", *ms > 0 ? "long" : "short");
+	return error_remedy(err, "give one from 1ms to %dd, or leave it out",
+			    LONGEST_LIFETIME_DAYS);
+}
+
+static int read_exec(json_t *value, void *unused, struct error *err)
+{
+	if (json_is_true(value))
+		return 0;
+	error_set(err, ERROR_UNSUPPORTED, "values other than true are not offered yet");
+	return error_remedy(err, "write true, or remove the key: a session can run any program");
+}
+
+static bool is_empty(const json_t *value)
+{
+	return json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0);
+}
+
+int field_not_offered(json_t *value, void *unused, struct error *err)
+{
+	bool asks = !json_is_object(value) && !is_empty(value);
+	const char *key;
+	json_t *member;
+
+	json_object_foreach(value, key, member)
+		asks |= !is_empty(member);
+	if (!asks)
+		return 0;
+	error_set(err, ERROR_UNSUPPORTED, "this setting is not offered yet");
+	return error_remedy(err, "remove it, or leave it empty");
+}
+
 static const struct field keys[] = {
 	{ "name", field_name, offsetof(struct environment, name) },
+	{ "description", read_description, offsetof(struct environment, description) },
 	{ "labels", field_labels, offsetof(struct environment, labels) },
 	{ "image", read_image, offsetof(struct environment, image) },
-	{ "network", read_network, offsetof(struct environment, network) },
+	{ "network", field_network, offsetof(struct environment, network) },
 	{ "rootfs", read_rootfs, offsetof(struct environment, rootfs) },
-	{ "scratch", field_scratch, offsetof(struct environment, scratch) },
+	{ "scratch", field_space, offsetof(struct environment, scratch) },
 	{ "mounts", read_mounts, 0 },
 	{ "env", field_variables, offsetof(struct environment, env) },
 	{ "limits", field_limits, offsetof(struct environment, limits) },
+	{ "ttl", field_lifetime, offsetof(struct environment, ttl_ms) },
+	{ "idle_timeout", field_lifetime, offsetof(struct environment, idle_timeout_ms) },
+	{ "volumes", read_volumes, 0 },
+	{ "locked", field_bool, offsetof(struct environment, locked) },
+	{ "exec", read_exec, 0 },
+	{ "budget", field_not_offered, 0 },
+	{ "secrets", field_not_offered, 0 },
+	{ "packages", field_not_offered, 0 },
+	{ "setup", field_not_offered, 0 },
 	{ 0 },
 };
 
@@ -115,6 +143,10 @@ static int fill(struct environment *environment, json_t *document, struct error 
 		return error_set(err, ERROR_INVALID, "the session's settings are missing");
 	if (fields_read(document, keys, environment, err) < 0)
 		return -1;
+	for (size_t i = 0; i < environment->mount_count; i++)
+		if (volume_mounts_check_apart(environment->volumes, environment->volume_count,
+					      environment->mounts[i].target, err) < 0)
+			return error_prefix(err, "mounts");
 	return limits_fit_scratch(&environment->limits, &environment->scratch, err);
 }
 
@@ -138,22 +170,10 @@ void environment_free(struct environment *environment)
 	if (!environment)
 		return;
 	host_mounts_free(environment->mounts, environment->mount_count);
+	volume_mounts_free(environment->volumes, environment->volume_count);
 	allowlist_free(environment->network);
 	json_decref(environment->document);
 	free(environment);
-}
-
-static json_t *describe_hosts(const struct allowlist *list, enum list_side side)
-{
-	AUTO_JSON json_t *hosts = json_array();
-	char text[HOST_PATTERN_TEXT_SIZE];
-
-	for (size_t i = 0; i < allowlist_count(list, side); i++) {
-		host_pattern_format(text, allowlist_entry(list, side, i));
-		if (json_array_append_new(hosts, json_string(text)) < 0)
-			return NULL;
-	}
-	return take_ptr(&hosts);
 }
 
 static json_t *describe_variables(json_t *variables)
@@ -168,16 +188,60 @@ static json_t *describe_variables(json_t *variables)
 	return take_ptr(&names);
 }
 
+static json_t *describe_lifetime(int64_t ms)
+{
+	if (ms % 1000)
+		return json_real((double)ms / 1000);
+	return ms ? json_integer(ms / 1000) : json_null();
+}
+
 json_t *environment_describe(const struct environment *environment)
 {
-	json_t *network = json_pack(
-		"{so so ss}", "allow", describe_hosts(environment->network, LIST_ALLOW), "deny",
-		describe_hosts(environment->network, LIST_DENY), "unlisted", "refuse");
+	const struct {
+		const char *key;
+		json_t *value;
+	} rows[] = {
+		{ "network", network_settings_describe(environment->network) },
+		{ "rootfs", json_string(rootfs_modes[environment->rootfs]) },
+		{ "scratch", json_integer(environment->scratch) },
+		{ "mounts", host_mounts_describe(environment->mounts, environment->mount_count) },
+		{ "volumes",
+		  volume_mounts_describe(environment->volumes, environment->volume_count) },
+		{ "limits", limits_describe(&environment->limits) },
+		{ "ttl", describe_lifetime(environment->ttl_ms) },
+		{ "idle_timeout", describe_lifetime(environment->idle_timeout_ms) },
+		{ "locked", json_boolean(environment->locked) },
+		{ "env", describe_variables(environment->env) },
+	};
+	AUTO_JSON json_t *description = json_object();
+	int failed = 0;
 
-	return json_pack("{so ss sI so so so}", "network", network, "rootfs",
-			 rootfs_modes[environment->rootfs], "scratch",
-			 (json_int_t)environment->scratch, "mounts",
-			 host_mounts_describe(environment->mounts, environment->mount_count),
-			 "limits", limits_describe(&environment->limits), "env",
-			 describe_variables(environment->env));
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		failed |= json_object_set_new(description, rows[i].key, rows[i].value);
+	return failed ? NULL : take_ptr(&description);
+}
+
+json_t *environment_canonical(const struct environment *environment)
+{
+	static const char *const as_written[] = { "name", "description", "labels", "image", "env" };
+	AUTO_JSON json_t *document = environment_describe(environment);
+	json_t *limits = json_object_get(document, "limits");
+
+	/* A default stays one: it may follow a caller's setting, or become a warning. */
+	if (is_empty(json_object_get(environment->document, "scratch") ?: json_null()))
+		json_object_del(document, "scratch");
+	if (!environment->limits.memory.asked)
+		json_object_del(limits, "memory");
+	if (!environment->limits.pids.asked)
+		json_object_del(limits, "pids");
+
+	for (size_t i = 0; i < COUNT_OF(as_written); i++) {
+		json_t *value = json_object_get(environment->document, as_written[i]);
+
+		json_object_del(document, as_written[i]);
+		if ((json_string_length(value) > 0 || json_object_size(value) > 0) &&
+		    json_object_set(document, as_written[i], value) < 0)
+			return NULL;
+	}
+	return take_ptr(&document);
 }

@@ -11,6 +11,7 @@
 #include "runtime/policy/host_mount.h"
 #include "runtime/policy/limits.h"
 #include "runtime/policy/named_values.h"
+#include "runtime/policy/volume_mount.h"
 
 enum rootfs_mode {
 	ROOTFS_READ_ONLY,
@@ -20,9 +21,10 @@ enum rootfs_mode {
 /* Defaults are filled in. Strings and JSON values are borrowed from `document`. */
 struct environment {
 	json_t *document;
-	const char *name;  /* or NULL */
-	json_t *labels;    /* an object of strings, or NULL */
-	const char *image; /* or NULL */
+	const char *name;        /* or NULL */
+	const char *description; /* or NULL */
+	json_t *labels;          /* an object of strings, or NULL */
+	const char *image;       /* or NULL */
 	struct allowlist *network;
 	enum rootfs_mode rootfs;
 	uint64_t scratch;          /* bytes; leaves room below the memory limit */
@@ -30,14 +32,32 @@ struct environment {
 	size_t mount_count;
 	json_t *env; /* an object of strings, or NULL */
 	struct limits limits;
+	int64_t ttl_ms, idle_timeout_ms; /* 0: none */
+	struct volume_mount *volumes;    /* none is at, above or below a mount or another volume */
+	size_t volume_count;
+	bool locked; /* a caller may narrow these settings, and never widen them */
 };
 
 /* Keeps a reference to `document`. */
 struct environment *environment_parse(json_t *document, struct error *err);
 void environment_free(struct environment *environment);
 
+#define AUTO_ENVIRONMENT CLEANUP(environment_release)
+
+static inline void environment_release(struct environment **environment)
+{
+	environment_free(*environment);
+}
+
 /*
- * The settings in force, for `inspect`: network {allow, deny, unlisted}, rootfs, scratch, mounts,
- * limits {memory, cpus, pids}, and env as a list of names. It never holds a variable's value.
+ * The settings in force, for `inspect`: network, rootfs, scratch, mounts, volumes, limits, ttl and
+ * idle_timeout (seconds, or null), locked, and env as a list of names. It never holds a variable's
+ * value. Without `env`, it parses back to the same settings.
  */
 json_t *environment_describe(const struct environment *environment);
+
+/* The whole document, variables' values too, in one spelling however it was written. */
+json_t *environment_canonical(const struct environment *environment);
+
+field_reader field_lifetime;    /* int64_t, in ms: a duration of more than 0 */
+field_reader field_not_offered; /* nothing: takes only an empty list, or an object of them */

@@ -62,7 +62,7 @@ static bool is_reserved(const char *target)
 	return text_starts_with(target, "/proc/");
 }
 
-static int read_target(json_t *value, void *member, struct error *err)
+int field_mount_target(json_t *value, void *member, struct error *err)
 {
 	char target[PATH_MAX];
 	const char *path = "";
@@ -92,7 +92,7 @@ static int read_mount(json_t *object, struct host_mount *mount, struct error *er
 {
 	static const struct field fields[] = {
 		{ "source", read_path, offsetof(struct host_mount, source) },
-		{ "target", read_target, offsetof(struct host_mount, target) },
+		{ "target", field_mount_target, offsetof(struct host_mount, target) },
 		{ "mode", read_mode, offsetof(struct host_mount, mode) },
 		{ 0 },
 	};
@@ -176,4 +176,20 @@ json_t *host_mounts_describe(const struct host_mount *mounts, size_t count)
 			return NULL;
 	}
 	return take_ptr(&list);
+}
+
+/*
+ * Nothing below a source is covered, since it may be a link that leads out. Nor is another target,
+ * where the mounts that guard parts of this one would be missing.
+ */
+bool host_mounts_cover(const struct host_mount *mounts, size_t count,
+		       const struct host_mount *wanted)
+{
+	static const int rights[] = { [MOUNT_RO] = 0, [MOUNT_COW] = 1, [MOUNT_RW] = 2 };
+
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(mounts[i].source, wanted->source) == 0 &&
+		    strcmp(mounts[i].target, wanted->target) == 0)
+			return rights[wanted->mode] <= rights[mounts[i].mode];
+	return false;
 }

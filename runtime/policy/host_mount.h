@@ -22,3 +22,10 @@ struct host_mount *host_mounts_parse(json_t *list, struct error *err);
 void host_mounts_free(struct host_mount *mounts, size_t count);
 
 json_t *host_mounts_describe(const struct host_mount *mounts, size_t count);
+
+/* Whether one of `mounts` has the source and target of `wanted`, and permits at least as much. */
+bool host_mounts_cover(const struct host_mount *mounts, size_t count,
+		       const struct host_mount *wanted);
+
+/* char *, which the caller frees: a place in the session, spelled as a host_mount's target is. */
+field_reader field_mount_target;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define LEAST_MEMORY (8 * MIB)
-#define LEAST_SCRATCH MIB
+#define LEAST_SPACE MIB
 #define MOST_BYTES (64 * 1024 * GIB)
 #define LEAST_HEADROOM (4 * MIB)
 
@@ -105,9 +105,9 @@ int field_limits(json_t *value, void *member, struct error *err)
 	return fields_read(value, fields, member, err);
 }
 
-int field_scratch(json_t *value, void *member, struct error *err)
+int field_space(json_t *value, void *member, struct error *err)
 {
-	return read_bytes(value, LEAST_SCRATCH, member, err);
+	return read_bytes(value, LEAST_SPACE, member, err);
 }
 
 static uint64_t larger(uint64_t a, uint64_t b)

@@ -18,8 +18,8 @@ struct limits {
 
 #define LIMITS_DEFAULT ((struct limits){ .memory = { .value = GIB }, .pids = { .value = 1024 } })
 
-field_reader field_limits;  /* struct limits */
-field_reader field_scratch; /* uint64_t: bytes, never 0 */
+field_reader field_limits; /* struct limits */
+field_reader field_space;  /* uint64_t: the bytes of scratch or of a volume, never 0 */
 
 /* Gives a `*scratch` of 0 its default, and refuses one that leaves too little memory. */
 MUST_CHECK int limits_fit_scratch(const struct limits *limits, uint64_t *scratch,

@@ -44,8 +44,8 @@ static int check_value(const char *key, json_t *value, size_t longest, struct er
 	const char *text;
 
 	if (field_string(value, &text, err) < 0) {
-		if (json_is_number(value) || json_is_boolean(value))
-			error_remedy(err, "put the value in quotes");
+		if (!json_is_string(value))
+			error_remedy(err, "put the value in quotes; an empty one is \"\"");
 		return error_prefix(err, "%s", key);
 	}
 	if (json_string_length(value) > longest) {

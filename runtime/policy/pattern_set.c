@@ -131,34 +131,56 @@ static bool widen(struct host_pattern *host)
 	return true;
 }
 
+static enum pattern_match match_names(const struct pattern_set *set, struct host_pattern host)
+{
+	enum pattern_match best = MATCH_NONE;
+
+	do
+		best = improve(best, set, &host, host.port);
+	while (widen(&host));
+	return best;
+}
+
+static enum pattern_match match_network(const struct pattern_set *set,
+					const struct host_pattern *network, unsigned shortest)
+{
+	struct host_pattern host = { .kind = PATTERN_ANY };
+	enum pattern_match best =
+		shortest == 0 ? improve(MATCH_NONE, set, &host, network->port) : MATCH_NONE;
+
+	host.kind = PATTERN_NETWORK;
+	for (unsigned length = shortest; length <= network->prefix_length; length++)
+		if (set->prefix_lengths >> length & 1) {
+			host.address = network->address & address_mask(length);
+			host.prefix_length = length;
+			best = improve(best, set, &host, network->port);
+		}
+	return best;
+}
+
 enum pattern_match pattern_set_match_name(const struct pattern_set *set, const char *name,
 					  uint16_t port)
 {
-	struct host_pattern host = { .kind = PATTERN_NAME };
-	enum pattern_match best = MATCH_NONE;
+	struct host_pattern host = { .kind = PATTERN_NAME, .port = port };
 
 	text_copy(host.name, sizeof(host.name), name);
-	do
-		best = improve(best, set, &host, port);
-	while (widen(&host));
-	return best;
+	return match_names(set, host);
 }
 
 enum pattern_match pattern_set_match_address(const struct pattern_set *set, uint32_t address,
 					     uint16_t port, unsigned shortest)
 {
-	struct host_pattern host = { .kind = PATTERN_ANY };
-	enum pattern_match best =
-		shortest == 0 ? improve(MATCH_NONE, set, &host, port) : MATCH_NONE;
+	struct host_pattern host = { .address = address, .prefix_length = 32, .port = port };
 
-	host.kind = PATTERN_NETWORK;
-	for (unsigned length = shortest; length <= 32; length++)
-		if (set->prefix_lengths >> length & 1) {
-			host.address = address & address_mask(length);
-			host.prefix_length = length;
-			best = improve(best, set, &host, port);
-		}
-	return best;
+	return match_network(set, &host, shortest);
+}
+
+bool pattern_set_covers(const struct pattern_set *set, const struct host_pattern *pattern,
+			unsigned shortest)
+{
+	if (pattern->kind == PATTERN_NETWORK)
+		return match_network(set, pattern, shortest) == MATCH_FULL;
+	return match_names(set, *pattern) == MATCH_FULL;
 }
 
 void pattern_set_collect_ports(const struct pattern_set *set, const char *name,

@@ -44,6 +44,10 @@ enum pattern_match pattern_set_match_name(const struct pattern_set *set, const c
 enum pattern_match pattern_set_match_address(const struct pattern_set *set, uint32_t address,
 					     uint16_t port, unsigned shortest);
 
+/* Whether one entry matches all that `pattern` does. `shortest` is as above, for a network. */
+bool pattern_set_covers(const struct pattern_set *set, const struct host_pattern *pattern,
+			unsigned shortest);
+
 /* Adds to `ports` the port of each entry that covers `name`. */
 void pattern_set_collect_ports(const struct pattern_set *set, const char *name,
 			       struct port_set *ports);

@@ -4,16 +4,9 @@
 #include "runtime/policy/environment.h"
 #include "tests/unit/base/quoted_json.h"
 
-#define AUTO_ENVIRONMENT CLEANUP(release_environment)
-
 struct refusal {
 	const char *document, *explanation;
 };
-
-static inline void release_environment(struct environment **environment)
-{
-	environment_free(*environment);
-}
 
 static inline struct environment *try_settings(const char *text, struct error *err)
 {

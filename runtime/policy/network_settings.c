@@ -1,0 +1,126 @@
+#include "runtime/policy/network_settings.h"
+
+static const char *const side_keys[LIST_SIDE_COUNT] = {
+	[LIST_ALLOW] = "allow",
+	[LIST_DENY] = "deny",
+	[LIST_CEILING] = "ceiling",
+	[LIST_LOCK] = "lock",
+};
+
+static int read_host(json_t *entry, struct allowlist *list, enum list_side side, struct error *err)
+{
+	const char *text = "";
+
+	if (side == LIST_ALLOW && json_object_get(entry, "host")) {
+		error_set(err, ERROR_UNSUPPORTED,
+			  "an entry with \"host\", \"methods\" or \"paths\" is not offered yet");
+		return error_remedy(err, "write the host alone, which allows every request to it");
+	}
+	if (field_string(entry, &text, err) < 0)
+		return json_is_object(entry) ? error_remedy(err, "write HOST:PORT with no space")
+					     : -1;
+	return allowlist_add(list, side, text, err);
+}
+
+int network_settings_read_hosts(json_t *value, struct allowlist *list, enum list_side side,
+				struct error *err)
+{
+	json_t *entry;
+	size_t index;
+
+	if (!json_is_array(value)) {
+		error_set(err, ERROR_INVALID, "expected a list of hosts");
+		return error_remedy(err, "put even one host in brackets: [\"api.example.com\"]");
+	}
+	json_array_foreach(value, index, entry)
+		if (read_host(entry, list, side, err) < 0)
+			return json_array_size(value) > 1 ? error_prefix(err, "item %zu", index + 1)
+							  : -1;
+	return 0;
+}
+
+static int read_allow(json_t *value, void *list, struct error *err)
+{
+	return network_settings_read_hosts(value, list, LIST_ALLOW, err);
+}
+
+static int read_deny(json_t *value, void *list, struct error *err)
+{
+	return network_settings_read_hosts(value, list, LIST_DENY, err);
+}
+
+static int read_unlisted(json_t *value, void *list, struct error *err)
+{
+	static const char *const choices[] = { "refuse", "ask", NULL };
+	int choice = field_choice(value, choices, err);
+
+	if (choice <= 0)
+		return choice;
+	error_set(err, ERROR_UNSUPPORTED, "\"ask\" is not offered yet");
+	return error_remedy(err, "use \"refuse\", and list the hosts that the session needs");
+}
+
+int field_network(json_t *value, void *member, struct error *err)
+{
+	static const struct field written[] = {
+		{ "allow", read_allow, 0 },
+		{ "deny", read_deny, 0 },
+		{ "unlisted", read_unlisted, 0 },
+		{ 0 },
+	};
+	struct allowlist *list = *(struct allowlist **)member;
+
+	if (!json_is_object(value))
+		return fields_read(value, written, list, err);
+
+	/* The bounds stay out of the table, so that no error offers one as the nearest key. */
+	AUTO_JSON json_t *rest = json_built(json_copy(value), err);
+	if (!rest)
+		return -1;
+	for (int side = LIST_CEILING; side < LIST_SIDE_COUNT; side++) {
+		json_t *bound = json_object_get(value, side_keys[side]);
+
+		if (bound && network_settings_read_hosts(bound, list, side, err) < 0)
+			return error_prefix(err, "%s", side_keys[side]);
+		json_object_del(rest, side_keys[side]);
+	}
+	return fields_read(rest, written, list, err);
+}
+
+int network_settings_refuse_bounds(const json_t *network, struct error *err)
+{
+	for (int side = LIST_CEILING; side < LIST_SIDE_COUNT; side++)
+		if (json_object_get(network, side_keys[side])) {
+			error_set(err, ERROR_INVALID, "network: %s: only the manager sets this",
+				  side_keys[side]);
+			return error_remedy(err, "remove it");
+		}
+	return 0;
+}
+
+json_t *network_settings_describe_hosts(const struct allowlist *list, enum list_side side)
+{
+	AUTO_JSON json_t *hosts = json_array();
+	char text[HOST_PATTERN_TEXT_SIZE];
+
+	for (size_t i = 0; i < allowlist_count(list, side); i++) {
+		host_pattern_format(text, allowlist_entry(list, side, i));
+		if (json_array_append_new(hosts, json_string(text)) < 0)
+			return NULL;
+	}
+	return take_ptr(&hosts);
+}
+
+json_t *network_settings_describe(const struct allowlist *list)
+{
+	AUTO_JSON json_t *network = json_object();
+
+	for (int side = 0; side < LIST_SIDE_COUNT; side++)
+		if ((side < LIST_CEILING || allowlist_count(list, side) > 0) &&
+		    json_object_set_new(network, side_keys[side],
+					network_settings_describe_hosts(list, side)) < 0)
+			return NULL;
+	if (json_object_set_new(network, "unlisted", json_string("refuse")) < 0)
+		return NULL;
+	return take_ptr(&network);
+}

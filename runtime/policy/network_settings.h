@@ -1,0 +1,20 @@
+/* The `network` key of an environment. */
+#pragma once
+
+#include "runtime/base/fields.h"
+#include "runtime/policy/allowlist.h"
+
+/* struct allowlist *, which exists already: {allow, deny, unlisted}, and the bounds. */
+field_reader field_network;
+
+/* Adds the entries of the list `value`. */
+MUST_CHECK int network_settings_read_hosts(json_t *value, struct allowlist *list,
+					   enum list_side side, struct error *err);
+
+/* Refuses the bounds, `ceiling` and `lock`, in a `network` that a caller wrote. */
+MUST_CHECK int network_settings_refuse_bounds(const json_t *network, struct error *err);
+
+json_t *network_settings_describe_hosts(const struct allowlist *list, enum list_side side);
+
+/* What field_network() reads back. A bound that is not in force is left out. */
+json_t *network_settings_describe(const struct allowlist *list);
