@@ -1,4 +1,4 @@
-/* The file has a line for each entry: '+' to allow or '-' to deny, then its canonical spelling. */
+/* The file has a line for each entry: the mark of its side, then its canonical spelling. */
 #include "netns/policy_transfer.h"
 
 #include <string.h>
@@ -6,12 +6,19 @@
 
 #include "runtime/base/file.h"
 
+static const char marks[LIST_SIDE_COUNT] = {
+	[LIST_ALLOW] = '+',
+	[LIST_DENY] = '-',
+	[LIST_CEILING] = '^',
+	[LIST_LOCK] = '=',
+};
+
 static void print_side(FILE *out, const struct allowlist *policy, enum list_side side)
 {
 	char text[HOST_PATTERN_TEXT_SIZE];
 
 	for (size_t i = 0; i < allowlist_count(policy, side); i++)
-		fprintf(out, "%c%s\n", side == LIST_ALLOW ? '+' : '-',
+		fprintf(out, "%c%s\n", marks[side],
 			host_pattern_format(text, allowlist_entry(policy, side, i)));
 }
 
@@ -24,19 +31,30 @@ int policy_transfer_write(const struct allowlist *policy)
 
 	if (!out || fd < 0)
 		return -1;
-	print_side(out, policy, LIST_ALLOW);
-	print_side(out, policy, LIST_DENY);
+	for (int side = 0; side < LIST_SIDE_COUNT; side++)
+		print_side(out, policy, side);
 	if (fflush(out) != 0 || ferror(out) || file_write_all(fd, text, length) < 0 ||
 	    lseek(fd, 0, SEEK_SET) < 0)
 		return -1;
 	return take_fd(&fd);
 }
 
+static int read_line(struct allowlist *policy, const char *line, struct error *err)
+{
+	const char *mark = memchr(marks, *line, sizeof(marks));
+
+	if (!mark)
+		return error_set(err, ERROR_INTERNAL,
+				 "an entry of the allow list has no known side");
+	return allowlist_add(policy, mark - marks, line + 1, err);
+}
+
 struct allowlist *policy_transfer_read(int fd, struct error *err)
 {
 	size_t length;
-	AUTO_FREE char *text =
-		file_slurp(fd, 2 * ALLOWLIST_MAX_ENTRIES * (HOST_PATTERN_TEXT_SIZE + 1), &length);
+	AUTO_FREE char *text = file_slurp(
+		fd, LIST_SIDE_COUNT * ALLOWLIST_MAX_ENTRIES * (HOST_PATTERN_TEXT_SIZE + 1),
+		&length);
 	struct allowlist *policy = text ? allowlist_new() : NULL;
 	char *rest = text;
 
@@ -45,8 +63,7 @@ struct allowlist *policy_transfer_read(int fd, struct error *err)
 		return NULL;
 	}
 	for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
-		if (allowlist_add(policy, *line == '+' ? LIST_ALLOW : LIST_DENY, line + 1, err) <
-		    0) {
+		if (read_line(policy, line, err) < 0) {
 			allowlist_free(policy);
 			return NULL;
 		}
