@@ -57,6 +57,8 @@ static int on_value(llhttp_t *llhttp)
 
 	if (parser->progress != HTTP_IN_HEAD)
 		return 0;
+	if (++parser->header_count > HTTP_MAX_HEADERS)
+		return -1;
 
 	const char *earlier = json_text(parser->head.headers, name, NULL);
 	if (earlier && (evbuffer_prepend(parser->token, ", ", 2) < 0 ||
@@ -83,7 +85,7 @@ static int on_body(llhttp_t *llhttp, const char *at, size_t length)
 {
 	const struct http_parser *parser = llhttp->data;
 
-	return evbuffer_add(parser->body, at, length);
+	return parser->body ? evbuffer_add(parser->body, at, length) : 0;
 }
 
 static int on_end(llhttp_t *llhttp)
@@ -129,6 +131,12 @@ int http_parser_reset(struct http_parser *parser, struct evbuffer *body, struct 
 	return 0;
 }
 
+int http_parser_head_too_large(struct error *err)
+{
+	return error_set(err, ERROR_TOO_LARGE, "the request's head is over %zu KiB or %d headers",
+			 HTTP_MAX_HEAD / 1024, HTTP_MAX_HEADERS);
+}
+
 ssize_t http_parser_feed(struct http_parser *parser, const char *data, size_t length,
 			 struct error *err)
 {
@@ -140,9 +148,8 @@ ssize_t http_parser_feed(struct http_parser *parser, const char *data, size_t le
 		return length;
 	if (status == HPE_PAUSED)
 		return llhttp_get_error_pos(&parser->llhttp) - data;
-	if (parser->head_size > HTTP_MAX_HEAD)
-		return error_set(err, ERROR_TOO_LARGE, "the request's head is over %zu KiB",
-				 HTTP_MAX_HEAD / 1024);
+	if (parser->head_size > HTTP_MAX_HEAD || parser->header_count > HTTP_MAX_HEADERS)
+		return http_parser_head_too_large(err);
 	return error_set(err, ERROR_INVALID, "not a valid HTTP/1.1 request: %s",
 			 llhttp_get_error_reason(&parser->llhttp));
 }

@@ -7,6 +7,7 @@
 #include "runtime/base/json.h"
 
 #define HTTP_MAX_HEAD ((size_t)32 * 1024)
+#define HTTP_MAX_HEADERS 100
 
 struct evbuffer;
 
@@ -33,10 +34,10 @@ struct http_parser {
 	struct evbuffer *body;
 	struct evbuffer *token; /* the target, name or value being read */
 	json_t *name;           /* of the header whose value is being read */
-	size_t head_size;
+	size_t head_size, header_count;
 };
 
-/* Readies it for a request, the first or the next. The body's bytes are added to `body`. */
+/* Readies it for a request, the first or the next. The body is added to `body`, unless NULL. */
 MUST_CHECK int http_parser_reset(struct http_parser *parser, struct evbuffer *body,
 				 struct error *err);
 void http_parser_release(struct http_parser *parser);
@@ -44,6 +45,9 @@ void http_parser_release(struct http_parser *parser);
 /* Returns how many bytes belong to this request. */
 MUST_CHECK ssize_t http_parser_feed(struct http_parser *parser, const char *data, size_t length,
 				    struct error *err);
+
+/* Returns -1. */
+int http_parser_head_too_large(struct error *err);
 
 /* Returns the header's value, or "". */
 const char *http_header(const struct http_head *head, const char *name);

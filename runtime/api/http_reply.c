@@ -4,34 +4,7 @@
 #include <event2/buffer.h>
 #include <string.h>
 
-static const char *phrase(int status)
-{
-	static const struct {
-		int status;
-		const char *text;
-	} phrases[] = {
-		{ 101, "Switching Protocols" },
-		{ 200, "OK" },
-		{ 201, "Created" },
-		{ 202, "Accepted" },
-		{ 400, "Bad Request" },
-		{ 401, "Unauthorized" },
-		{ 403, "Forbidden" },
-		{ 404, "Not Found" },
-		{ 405, "Method Not Allowed" },
-		{ 409, "Conflict" },
-		{ 413, "Content Too Large" },
-		{ 422, "Unprocessable Content" },
-		{ 429, "Too Many Requests" },
-		{ 503, "Service Unavailable" },
-		{ 507, "Insufficient Storage" },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(phrases); i++)
-		if (phrases[i].status == status)
-			return phrases[i].text;
-	return "Internal Server Error";
-}
+#include "runtime/api/http_status.h"
 
 static void check(struct http_connection *http, int outcome)
 {
@@ -55,10 +28,9 @@ static void begin(struct http_connection *http, int status, const char *type, co
 
 	exchange->closes |= !http->parser.head.keep_alive || http->parser.progress != HTTP_COMPLETE;
 	check(http, evbuffer_add_printf(http->output,
-					"HTTP/1.1 %d %s\r\nContent-Type: %s\r\n"
-					"Cache-Control: no-store\r\n"
-					"X-Content-Type-Options: nosniff\r\n%s%s%s\r\n",
-					status, phrase(status), type, framing,
+					"HTTP/1.1 %d %s\r\nContent-Type: %s\r\n" HTTP_COMMON_HEADERS
+					"%s%s%s\r\n",
+					status, http_status_phrase(status), type, framing,
 					exchange->closes ? "Connection: close\r\n" : "",
 					exchange->extra_headers));
 }
@@ -147,7 +119,7 @@ void http_begin_upgrade(struct http_connection *http, const char *protocol)
 	check(http, evbuffer_add_printf(http->output,
 					"HTTP/1.1 101 %s\r\nConnection: Upgrade\r\n"
 					"Upgrade: %s\r\n\r\n",
-					phrase(101), protocol));
+					http_status_phrase(101), protocol));
 	check(http, evbuffer_add_buffer(http->input, http->unparsed));
 	http->exchange.reply = REPLY_UPGRADED;
 	http->exchange.closes = true;

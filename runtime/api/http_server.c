@@ -72,8 +72,7 @@ size_t http_server_count(const struct http_server *server, http_caller_test *tes
 	size_t count = 0;
 
 	LIST_FOREACH(http, &server->connections, entry)
-		count += http->is_remote && !http->broken && !http->lingering &&
-			 test(context, &http->caller);
+		count += http->is_remote && !http->broken && test(context, &http->caller);
 	return count;
 }
 

@@ -17,6 +17,7 @@ static const char usage[] =
 	"Runs the manager of sessions. sessionctl starts one by itself when none answers.\n"
 	"\n"
 	"  --root DIR            the state directory (default /var/lib/sessiond)\n"
+	"  --config FILE         the operator's settings, in YAML or JSON; options override them\n"
 	"  --listen ADDR:PORT    serve TCP too, to holders of tokens; IPv6 is [ADDR]:PORT\n"
 	"  --cgroup-parent PATH  make cgroups beneath this one, not beneath the manager's own\n"
 	"                        (or SESSIOND_CGROUP_PARENT)\n"
@@ -26,13 +27,14 @@ static const char usage[] =
 	"  --version, --help\n"
 	"\n"
 	"SIGTERM stops the manager and leaves its sessions running, for the next one to take up.\n"
-	"`sessionctl shutdown` destroys them.\n"
+	"`sessionctl shutdown` destroys them. SIGHUP reads the TLS certificate and key again.\n"
 	"\n"
-	"Example:\n"
-	"  sessiond --root /srv/sessiond\n";
+	"Examples:\n"
+	"  sessiond --root /srv/sessiond\n"
+	"  sessiond --listen [::]:443 --config /etc/sessiond.yaml\n";
 
 struct options {
-	const char *root;
+	const char *root, *config_file, *listen, *cgroup_parent;
 	int daemon, doctor, routes, version, help;
 	struct config config;
 };
@@ -42,6 +44,7 @@ static int read_options(int argc, char **argv, struct options *options, struct e
 	const struct option table[] = {
 		{ "root", required_argument, NULL, 'r' },
 		{ "cgroup-parent", required_argument, NULL, 'c' },
+		{ "config", required_argument, NULL, 'f' },
 		{ "listen", required_argument, NULL, 'l' },
 		{ "routes", no_argument, &options->routes, 1 },
 		{ "daemon", no_argument, &options->daemon, 1 },
@@ -55,9 +58,11 @@ static int read_options(int argc, char **argv, struct options *options, struct e
 		if (found == 'r')
 			options->root = optarg;
 		else if (found == 'c')
-			options->config.cgroup_parent = optarg;
+			options->cgroup_parent = optarg;
 		else if (found == 'l')
-			options->config.listen = optarg;
+			options->listen = optarg;
+		else if (found == 'f')
+			options->config_file = optarg;
 		else if (found == 'h')
 			options->help = 1;
 		else if (found)
@@ -162,7 +167,25 @@ static int print_routes(struct error *err)
 	return fflush(stdout) < 0 ? error_sys(err, "cannot print the routes") : 0;
 }
 
-static int run(const struct options *options, struct error *err)
+/* An option beats the environment, which beats the file. */
+static int configure(struct options *options, struct error *err)
+{
+	const char *cgroup_parent = getenv("SESSIOND_CGROUP_PARENT");
+	struct config *config = &options->config;
+
+	config_set_defaults(config);
+	if (options->config_file && config_load(config, options->config_file, err) < 0)
+		return -1;
+	if (cgroup_parent && *cgroup_parent)
+		config->cgroup_parent = cgroup_parent;
+	if (options->cgroup_parent)
+		config->cgroup_parent = options->cgroup_parent;
+	if (options->listen)
+		config->listen = options->listen;
+	return 0;
+}
+
+static int run(struct options *options, struct error *err)
 {
 	if (options->help || options->version) {
 		fputs(options->help ? usage : "sessiond " VERSION "\n", stdout);
@@ -170,6 +193,10 @@ static int run(const struct options *options, struct error *err)
 	}
 	if (options->routes)
 		return print_routes(err);
+
+	/* First, since the file may be a descriptor of the caller's, as in <(...). */
+	if (configure(options, err) < 0)
+		return -1;
 	start_clean();
 	if (options->doctor)
 		return print_examination(options, err);
@@ -188,14 +215,13 @@ int main(int argc, char **argv)
 {
 	struct options options = { .root = "/var/lib/sessiond" };
 	struct error err;
-	const char *cgroup_parent = getenv("SESSIOND_CGROUP_PARENT");
 
-	config_set_defaults(&options.config);
-	if (cgroup_parent && *cgroup_parent)
-		options.config.cgroup_parent = cgroup_parent;
 	if (read_options(argc, argv, &options, &err) < 0) {
 		error_remedy(&err, "see `sessiond --help`");
 		return complain(&err, STATUS_USAGE);
 	}
-	return run(&options, &err) < 0 ? complain(&err, EXIT_FAILURE) : EXIT_SUCCESS;
+
+	int outcome = run(&options, &err);
+	config_release(&options.config);
+	return outcome < 0 ? complain(&err, EXIT_FAILURE) : EXIT_SUCCESS;
 }

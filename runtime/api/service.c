@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "runtime/api/front_process.h"
 #include "runtime/api/router.h"
 #include "runtime/base/clock.h"
 
@@ -16,6 +17,7 @@ static void continue_stopping(void *context)
 
 	manager_stop(service->manager, false);
 	http_server_close(&service->server);
+	front_process_stop(take_ptr(&service->front));
 	if (manager_is_busy(service->manager) && clock_monotonic_ms() < service->stop_by)
 		wakeup_after(&service->stopping, STOP_POLL_MS);
 	else
@@ -35,8 +37,12 @@ static void on_signal(void *context)
 	struct service *service = context;
 	struct signalfd_siginfo info;
 
-	if (read(service->signal_fd, &info, sizeof(info)) > 0 && info.ssi_signo != SIGHUP)
+	if (read(service->signal_fd, &info, sizeof(info)) <= 0)
+		return;
+	if (info.ssi_signo != SIGHUP)
 		service_stop(service);
+	else if (service->front)
+		front_process_reload(service->front);
 }
 
 static int catch_signals(struct service *service, struct error *err)
@@ -84,6 +90,12 @@ int service_open(struct service *service, const struct state_directory *state,
 	service->server = (struct http_server){ .base = service->base,
 						.service = &router,
 						.context = service };
+	if (config->listen) {
+		service->front =
+			front_process_start(service->manager, &service->server, config, err);
+		if (!service->front)
+			return -1;
+	}
 	return http_server_listen(&service->server, state->fd, STATE_SOCKET, err);
 }
 
@@ -95,6 +107,7 @@ void service_run(struct service *service)
 void service_close(struct service *service)
 {
 	http_server_close(&service->server);
+	front_process_stop(service->front);
 	manager_close(service->manager);
 	wakeup_stop(&service->signalled);
 	wakeup_stop(&service->stopping);

@@ -1,0 +1,9 @@
+/* What a request's head entitles it to: the one place that says where a token is found. */
+#pragma once
+
+#include "runtime/api/front_protocol.h"
+#include "runtime/api/http_parser.h"
+
+/* Returns FRONT_PING for a health check, or FRONT_ADMIT with the digest of the token. */
+MUST_CHECK int admission_question(const struct http_head *head, uint8_t digest[FRONT_DIGEST_SIZE],
+				  struct error *err);
