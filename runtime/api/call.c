@@ -66,3 +66,16 @@ void call_reply(struct call *call, int status, json_t *body, const struct error 
 		http_reply_error(call->http, err);
 	json_decref(body);
 }
+
+int call_find_repeat(const struct call *call, struct idempotency *room,
+		     struct session_request *request, char id[IDENTIFIER_SIZE], struct error *err)
+{
+	const char *key = http_header(http_request(call->http), "idempotency-key");
+
+	if (!*key)
+		return 0;
+	if (idempotency_prepare(room, key, call->body, err) < 0)
+		return -1;
+	request->idempotency = room;
+	return idempotency_find(call->manager, &call->caller, room, id, err);
+}

@@ -5,13 +5,17 @@
 #include "runtime/api/service.h"
 #include "runtime/api/target.h"
 #include "runtime/manager/caller.h"
+#include "runtime/manager/idempotency.h"
 #include "runtime/manager/page.h"
+#include "runtime/manager/tenant.h"
 
 struct call {
 	struct service *service;
 	struct manager *manager;
 	struct http_connection *http;
 	struct caller caller;
+	struct tenant_ticket ticket;
+	struct wakeup token_expiry;
 	const struct route *route;
 	struct target target;
 	const char *operands[TARGET_MAX_OPERANDS];
@@ -39,6 +43,14 @@ void *call_defer(struct call *call, const struct http_hooks *hooks, size_t size,
 
 /* Replies with `body`, which it consumes, or if that is NULL with `err`. */
 void call_reply(struct call *call, int status, json_t *body, const struct error *err);
+
+/*
+ * For a call that creates a session. Returns 1 with `id` if its Idempotency-Key has made one
+ * already. Otherwise, if it has a key, that goes in `room`, and `request` points there.
+ */
+MUST_CHECK int call_find_repeat(const struct call *call, struct idempotency *room,
+				struct session_request *request, char id[IDENTIFIER_SIZE],
+				struct error *err);
 
 /* A whole number, 0 or more. */
 MUST_CHECK int call_parse_number(const char *text, int64_t *out, struct error *err);

@@ -7,10 +7,11 @@
 /* Starts zeroed. */
 struct exec_reply {
 	struct http_connection *http;
+	struct tenant_ticket *ticket;
 	struct exec_attachment attachment;
 	bool base64;
 	struct evbuffer *held[2]; /* output of each stream that is not yet written */
-	bool truncated;
+	bool truncated, over_budget;
 	size_t unacknowledged; /* input */
 };
 

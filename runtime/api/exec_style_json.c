@@ -66,6 +66,30 @@ static json_t *take_held(struct exec_reply *reply, int stream, bool all)
 	return text;
 }
 
+/* What the bytes may come to as JSON, which is how a client that does not read leaves them. */
+static size_t size_as_json(const char *data, size_t length)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < length; i++)
+		size += (unsigned char)data[i] < ' ' ? 6 : (unsigned char)data[i] > '~' ? 3 : 2;
+	return size;
+}
+
+static void buffer_output(struct exec_reply *reply, int stream, const char *data, size_t length)
+{
+	struct evbuffer *held = reply->held[stream - 1];
+	struct error ignored;
+
+	if (held && evbuffer_get_length(held) == MAX_BUFFERED)
+		reply->truncated = true;
+	else if (reply->over_budget ||
+		 tenant_charge(reply->ticket, size_as_json(data, length), &ignored) < 0)
+		reply->truncated = reply->over_budget = true;
+	else
+		hold(reply, stream, data, length);
+}
+
 static void finish_buffered(struct exec_reply *reply, json_t *result, const struct error *err)
 {
 	AUTO_JSON json_t *body = json_copy(result);
@@ -78,7 +102,8 @@ static void finish_buffered(struct exec_reply *reply, json_t *result, const stru
 	http_reply_json(reply->http, 200, body);
 }
 
-const struct exec_style exec_style_buffered = { .output = hold, .finish = finish_buffered };
+const struct exec_style exec_style_buffered = { .output = buffer_output,
+						.finish = finish_buffered };
 
 static void accept_background(struct exec_reply *reply, json_t *details)
 {

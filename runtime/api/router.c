@@ -4,10 +4,16 @@
 #include <string.h>
 
 #include "runtime/api/routes.h"
+#include "runtime/base/clock.h"
 #include "runtime/base/fields.h"
 #include "runtime/base/units.h"
+#include "runtime/manager/metrics.h"
+#include "runtime/manager/token.h"
 
 #define MAX_JSON_BODY (8 * MIB)
+
+/* A parsed value takes about 100 bytes, so a body of tiny ones would swell thirtyfold. */
+#define MAX_JSON_VALUES 200000
 
 static int find_route(struct call *call, struct error *err)
 {
@@ -37,6 +43,22 @@ static int find_route(struct call *call, struct error *err)
 	return error_remedy(err, "use %s", allowed);
 }
 
+static int authorize(const struct call *call, struct error *err)
+{
+	static const char *const holders[] = {
+		[AUTHORITY_OPERATOR] = "the operator",
+		[AUTHORITY_TENANT] = "a token that is not narrowed to one session",
+		[AUTHORITY_SESSION] = "a token that may change the session, not only use it",
+	};
+	char label[128];
+
+	snprintf(label, sizeof(label), "%s %s", call->route->method, call->route->path);
+	metrics_count(call->manager, METRIC_REQUESTS, label);
+	if (call->caller.authority <= call->route->needs)
+		return 0;
+	return error_set(err, ERROR_FORBIDDEN, "this route is for %s", holders[call->route->needs]);
+}
+
 static int handle(struct call *call, struct error *err)
 {
 	if (call->route->serve)
@@ -52,6 +74,23 @@ static int too_large(struct error *err)
 	return error_remedy(err, "send bulky input as a stream or a file");
 }
 
+/* At least how many values there are, if the text is JSON. */
+static size_t count_values(const char *text, size_t length)
+{
+	bool in_string = false;
+	size_t count = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		if (in_string && text[i] == '\\')
+			i++;
+		else if (text[i] == '"')
+			in_string = !in_string;
+		else if (!in_string)
+			count += text[i] == ',' || text[i] == '[' || text[i] == '{';
+	}
+	return count;
+}
+
 static int read_body(struct call *call, struct evbuffer *input, struct error *err)
 {
 	size_t length = evbuffer_get_length(input);
@@ -59,6 +98,9 @@ static int read_body(struct call *call, struct evbuffer *input, struct error *er
 
 	if (!text)
 		return error_sys(err, "cannot hold the request");
+	if (count_values(text, length) > MAX_JSON_VALUES)
+		return error_set(err, ERROR_TOO_LARGE, "the request's body holds over %d values",
+				 MAX_JSON_VALUES);
 	call->body = json_parse_object(text, length ? length : strlen(text), err);
 	evbuffer_drain(input, length);
 	if (!call->body)
@@ -68,21 +110,70 @@ static int read_body(struct call *call, struct evbuffer *input, struct error *er
 	return 0;
 }
 
+static int take_body(struct call *call, struct evbuffer *input, bool ended, struct error *err)
+{
+	size_t length = evbuffer_get_length(input);
+
+	if (length > MAX_JSON_BODY)
+		return too_large(err);
+	if (tenant_charge(&call->ticket, length - call->ticket.bytes, err) < 0)
+		return -1;
+	if (!ended)
+		return 0;
+	http_serve(call->http, NULL, NULL);
+
+	/* The body may have been held back until after the token ended. */
+	if (token_check(call->manager, &call->caller, err) < 0 || read_body(call, input, err) < 0)
+		return -1;
+	return handle(call, err);
+}
+
 static void collect_body(void *context, struct evbuffer *input, bool ended)
 {
 	struct call *call = context;
 	struct error err;
 
-	if (evbuffer_get_length(input) > MAX_JSON_BODY) {
-		too_large(&err);
-	} else if (!ended) {
-		return;
-	} else {
-		http_serve(call->http, NULL, NULL);
-		if (read_body(call, input, &err) == 0 && handle(call, &err) == 0)
-			return;
+	if (take_body(call, input, ended, &err) < 0)
+		http_reply_error(call->http, &err);
+}
+
+static bool may_stay(void *context, const struct caller *caller)
+{
+	const struct call *call = context;
+	struct error err;
+
+	return caller == http_caller(call->http) || token_check(call->manager, caller, &err) == 0;
+}
+
+void router_cut_invalid_tokens(const struct call *call)
+{
+	http_server_cut(&call->service->server, may_stay, (void *)call);
+}
+
+static bool has_another_token(void *context, const struct caller *caller)
+{
+	return strcmp(caller->token, context) != 0;
+}
+
+static void on_token_expiry(void *context)
+{
+	struct call *call = context;
+
+	http_server_cut(&call->service->server, has_another_token, call->caller.token);
+}
+
+static int admit(struct call *call, struct error *err)
+{
+	call->caller = *http_caller(call->http);
+	if (tenant_admit_request(call->manager, &call->caller, &call->ticket, err) < 0) {
+		http_add_header(call->http, "Retry-After", "1");
+		return -1;
 	}
-	http_reply_error(call->http, &err);
+	if (call->caller.expires_at) {
+		wakeup_init(&call->token_expiry, call->service->base, on_token_expiry, call);
+		wakeup_after(&call->token_expiry, call->caller.expires_at - clock_wall_ms());
+	}
+	return 0;
 }
 
 static int begin(struct call *call, struct error *err)
@@ -91,9 +182,9 @@ static int begin(struct call *call, struct error *err)
 						 .window = MAX_JSON_BODY + 1 };
 	const struct http_head *head = http_request(call->http);
 
-	call->caller = CALLER_LOCAL;
-	if (target_parse(&call->target, json_string_value(head->target), err) < 0 ||
-	    find_route(call, err) < 0)
+	if (admit(call, err) < 0 ||
+	    target_parse(&call->target, json_string_value(head->target), err) < 0 ||
+	    find_route(call, err) < 0 || authorize(call, err) < 0)
 		return -1;
 	if (call->route->body == BODY_RAW)
 		return handle(call, err);
@@ -124,6 +215,8 @@ static void release(void *context)
 {
 	struct call *call = context;
 
+	wakeup_stop(&call->token_expiry);
+	tenant_release_request(&call->ticket);
 	target_release(&call->target);
 	json_decref(call->body);
 	free(call->state);

@@ -42,7 +42,18 @@ static int serve_run(struct call *call, struct error *err)
 
 	struct session_request request = { .document = parts[0],
 					   .transient = !relay->request.background };
-	struct session *session = session_create(call->manager, &call->caller, &request, err);
+	struct idempotency idempotency;
+	char id[IDENTIFIER_SIZE];
+	int repeat = call_find_repeat(call, &idempotency, &request, id, err);
+
+	if (repeat > 0) {
+		error_set(err, ERROR_CONFLICT, "this request has been run already, as session %s",
+			  id);
+		return error_remedy(err, "its output is not kept; its events have the exit code");
+	}
+
+	struct session *session =
+		repeat < 0 ? NULL : session_create(call->manager, &call->caller, &request, err);
 	if (!session)
 		return -1;
 	relay->owns_session = relay->request.ends_session = true;

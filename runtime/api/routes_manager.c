@@ -2,6 +2,7 @@
 #include "runtime/api/routes.h"
 
 #include "runtime/manager/doctor.h"
+#include "runtime/manager/metrics.h"
 
 #define SHUTDOWN_POLL_MS 2
 
@@ -13,6 +14,20 @@ static json_t *answer_health(struct call *call, struct error *err)
 static json_t *answer_doctor(struct call *call, struct error *err)
 {
 	return json_built(doctor_examine(call->manager), err);
+}
+
+static int serve_metrics(struct call *call, struct error *err)
+{
+	AUTO_FREE char *text = NULL;
+	size_t length = 0;
+	AUTO_FILE FILE *out = open_memstream(&text, &length);
+
+	if (out)
+		metrics_print(call->manager, out);
+	if (!out || fflush(out) != 0)
+		return error_sys(err, "cannot hold the metrics");
+	http_reply(call->http, 200, "text/plain; version=0.0.4; charset=utf-8", text, length);
+	return 0;
 }
 
 struct shutdown {
@@ -58,6 +73,7 @@ static int serve_shutdown(struct call *call, struct error *err)
 
 const struct route routes_manager[] = {
 	{ "GET", "/healthz", AUTHORITY_USE, .answer = answer_health },
+	{ "GET", "/metrics", AUTHORITY_OPERATOR, .serve = serve_metrics },
 	{ "GET", "/v1/doctor", AUTHORITY_OPERATOR, .answer = answer_doctor },
 	{ "POST", "/v1/shutdown", AUTHORITY_OPERATOR, .serve = serve_shutdown },
 	{ 0 },

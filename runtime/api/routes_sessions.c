@@ -1,12 +1,14 @@
-/* Making, listing and destroying sessions. */
+/* Making, listing, extending, pausing and destroying sessions. */
 #include "runtime/api/routes.h"
 
 #include "runtime/base/text.h"
+#include "runtime/manager/session_lifetime.h"
 #include "runtime/manager/session_record.h"
 
 struct wait {
 	struct call *call;
 	struct session_watch watch;
+	bool has_key; /* so its client can come back for it */
 };
 
 static void on_created(void *context)
@@ -20,10 +22,10 @@ static void on_created(void *context)
 
 	if (phase == SESSION_STARTING || phase == SESSION_ENDING)
 		return;
-	if (session_check_running(session, &err) == 0)
+	if (session_check_alive(session, &err) == 0)
 		record = session_record_show(call->manager, &call->caller, session_id(session),
 					     &err);
-	if (!record)
+	if (!record && !wait->has_key)
 		session_end(session, &call->caller, END_FAILED);
 	call_reply(call, 201, record, &err);
 	session_unwatch(&wait->watch);
@@ -41,7 +43,7 @@ static void abandon_creation(void *context)
 {
 	struct wait *wait = context;
 
-	if (wait->watch.session)
+	if (wait->watch.session && !wait->has_key)
 		session_end(wait->watch.session, &wait->call->caller, END_CLIENT_GONE);
 	stop_waiting(wait);
 }
@@ -51,12 +53,27 @@ static int serve_session_create(struct call *call, struct error *err)
 	static const struct http_hooks hooks = { .on_close = abandon_creation };
 	struct wait *wait = call_defer(call, &hooks, sizeof(*wait), err);
 	struct session_request request = { .document = call->body };
-	struct session *session =
-		wait ? session_create(call->manager, &call->caller, &request, err) : NULL;
+	struct idempotency idempotency;
+	char id[IDENTIFIER_SIZE];
+	int repeat = wait ? call_find_repeat(call, &idempotency, &request, id, err) : -1;
 
+	if (repeat < 0)
+		return -1;
+
+	struct session *session =
+		repeat ? session_by_id(call->manager, id)
+		       : session_create(call->manager, &call->caller, &request, err);
+	if (repeat)
+		http_add_header(call->http, "Idempotent-Replayed", "true");
+	if (repeat && (!session || session_phase(session) != SESSION_STARTING)) {
+		call_reply(call, 201, session_record_show(call->manager, &call->caller, id, err),
+			   err);
+		return 0;
+	}
 	if (!session)
 		return -1;
 	wait->call = call;
+	wait->has_key = request.idempotency;
 	session_watch(&wait->watch, session, on_created, wait);
 	return 0;
 }
@@ -130,7 +147,7 @@ static int read_label_filters(const struct call *call, json_t *labels, struct er
 static json_t *answer_session_list(struct call *call, struct error *err)
 {
 	AUTO_JSON json_t *labels = json_array();
-	struct session_filter filter = { .labels = labels };
+	struct session_filter filter = { .labels = labels, .tenant = call_query(call, "tenant") };
 	struct page page;
 
 	if (call_page(call, &page, err) < 0 || read_label_filters(call, labels, err) < 0 ||
@@ -139,11 +156,45 @@ static json_t *answer_session_list(struct call *call, struct error *err)
 	return session_record_list(call->manager, &call->caller, &filter, &page, err);
 }
 
+static json_t *answer_session_extend(struct call *call, struct error *err)
+{
+	struct session *session =
+		session_find(call->manager, &call->caller, call->operands[0], err);
+
+	if (!session || session_extend(session, &call->caller, call->body, err) < 0)
+		return NULL;
+	return answer_session_show(call, err);
+}
+
+static json_t *set_paused(struct call *call, bool paused, struct error *err)
+{
+	struct session *session =
+		session_find(call->manager, &call->caller, call->operands[0], err);
+
+	if (!session || session_pause(session, &call->caller, paused, err) < 0)
+		return NULL;
+	return answer_session_show(call, err);
+}
+
+static json_t *answer_session_pause(struct call *call, struct error *err)
+{
+	return set_paused(call, true, err);
+}
+
+static json_t *answer_session_resume(struct call *call, struct error *err)
+{
+	return set_paused(call, false, err);
+}
+
 const struct route routes_sessions[] = {
 	{ "POST", "/v1/sessions", AUTHORITY_TENANT, BODY_JSON, .serve = serve_session_create },
-	{ "GET", "/v1/sessions", AUTHORITY_USE, .query = PAGED " all label*",
+	{ "GET", "/v1/sessions", AUTHORITY_USE, .query = PAGED " all tenant label*",
 	  .answer = answer_session_list },
 	{ "GET", "/v1/sessions/*", AUTHORITY_USE, .answer = answer_session_show },
 	{ "DELETE", "/v1/sessions/*", AUTHORITY_SESSION, .serve = serve_session_destroy },
+	{ "PATCH", "/v1/sessions/*", AUTHORITY_SESSION, BODY_JSON,
+	  .answer = answer_session_extend },
+	{ "POST", "/v1/sessions/*/pause", AUTHORITY_SESSION, .answer = answer_session_pause },
+	{ "POST", "/v1/sessions/*/resume", AUTHORITY_SESSION, .answer = answer_session_resume },
 	{ 0 },
 };

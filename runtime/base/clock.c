@@ -21,6 +21,14 @@ int64_t clock_monotonic_ms(void)
 	return read_ms(CLOCK_MONOTONIC);
 }
 
+int64_t clock_monotonic_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
 char *clock_format(char out[CLOCK_TEXT_SIZE], int64_t wall_ms)
 {
 	time_t seconds = wall_ms / 1000;

@@ -1,4 +1,4 @@
-/* Times, in milliseconds. */
+/* Times, in milliseconds unless the name says otherwise. */
 #pragma once
 
 #include <stdint.h>
@@ -11,6 +11,7 @@ int64_t clock_wall_ms(void);
 
 /* Since boot, for intervals. */
 int64_t clock_monotonic_ms(void);
+int64_t clock_monotonic_us(void);
 
 /* RFC 3339, in UTC. Returns `out`. */
 char *clock_format(char out[CLOCK_TEXT_SIZE], int64_t wall_ms);

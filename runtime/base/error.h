@@ -19,9 +19,10 @@ enum error_code {
 	ERROR_SESSION_ENDED,
 	ERROR_TOO_LARGE,
 	ERROR_UNSUPPORTED, /* this host cannot enforce what was asked for */
-	ERROR_LIMIT,       /* a limit of the session or tenant is reached */
+	ERROR_LIMIT,       /* a limit of the session is reached */
 	ERROR_UNAVAILABLE, /* the node is full or stopping */
 	ERROR_NO_SPACE,
+	ERROR_QUOTA, /* of the tenant */
 	ERROR_CODE_COUNT,
 };
 

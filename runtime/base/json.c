@@ -50,6 +50,13 @@ json_t *json_from_time(int64_t wall_ms)
 	return wall_ms ? json_string(clock_format(text, wall_ms)) : json_null();
 }
 
+json_t *json_from_duration(int64_t ms)
+{
+	if (ms % 1000)
+		return json_real((double)ms / 1000);
+	return ms ? json_integer(ms / 1000) : json_null();
+}
+
 json_t *json_from_error(const struct error *err)
 {
 	return json_pack("{s{ss ss ss}}", "error", "code", error_code_name(err->code), "message",

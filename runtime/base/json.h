@@ -24,6 +24,9 @@ json_t *json_from_bytes(const char *bytes, size_t length);
 /* RFC 3339, or null for 0. */
 json_t *json_from_time(int64_t wall_ms);
 
+/* Seconds, or null for 0. */
+json_t *json_from_duration(int64_t ms);
+
 /* {"error": {"code", "message", "remedy"}} */
 json_t *json_from_error(const struct error *err);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "runtime/manager/identifier.h"
@@ -23,6 +24,7 @@ struct caller {
 	enum authority authority;
 	char session[IDENTIFIER_SIZE]; /* the only one that it can see, or "" */
 	char token[IDENTIFIER_SIZE];   /* the id of its token, or "" */
+	int64_t expires_at;            /* when that token does, or 0 */
 	char actor[32];                /* for the audit log */
 };
 

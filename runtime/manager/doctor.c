@@ -14,6 +14,7 @@
 #include "runtime/base/units.h"
 #include "runtime/confine/user_namespace.h"
 #include "runtime/manager/manager_state.h"
+#include "runtime/sandbox/volume_image.h"
 
 #define DESCRIPTORS_A_SESSION 4
 #define SESSIONS_WANTED 1000
@@ -52,7 +53,8 @@ static int check_kernel(const struct patient *patient, struct error *finding)
 
 static int check_programs(const struct patient *patient, struct error *finding)
 {
-	const char *names[] = { "session-init", "session-gateway", "session-unpack" };
+	const char *names[] = { "session-init", "session-gateway", "session-unpack",
+				"session-front" };
 	char path[PATH_MAX];
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -89,8 +91,10 @@ static int check_state(const struct patient *patient, struct error *finding)
 	}
 
 	AUTO_CLOSE int userns_fd = make_user_namespace(patient, finding);
-	if (userns_fd < 0)
-		return error_prefix(finding, "cannot try an idmapped mount");
+	if (userns_fd < 0) {
+		error_prefix(finding, "cannot try an idmapped mount");
+		return error_remedy(finding, "mend the failures above first");
+	}
 
 	AUTO_CLOSE int tree_fd = open_tree(patient->state->fd, "",
 					   OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
@@ -123,6 +127,13 @@ static int check_network(const struct patient *patient, struct error *finding)
 	return network_check(finding) < 0 ? -1 : healthy(finding, "veth, nftables and tproxy work");
 }
 
+static int check_volumes(const struct patient *patient, struct error *finding)
+{
+	if (volume_image_check_host(finding) < 0)
+		return -1;
+	return healthy(finding, "loop devices, ext4 and mke2fs are available");
+}
+
 static int check_job(const struct patient *patient, enum cgroup_job job, struct error *finding)
 {
 	const struct cgroup *top = &patient->cgroups->top;
@@ -131,7 +142,7 @@ static int check_job(const struct patient *patient, enum cgroup_job job, struct 
 		return healthy(finding, "cgroup v%d, under %s", top->unified[job] ? 2 : 1,
 			       top->paths[job]);
 	*finding = patient->cgroups->why_not[job];
-	return error_prefix(finding, "not enforced");
+	return error_prefix(finding, "not available");
 }
 
 static int check_memory(const struct patient *patient, struct error *finding)
@@ -147,6 +158,11 @@ static int check_pids(const struct patient *patient, struct error *finding)
 static int check_cpu(const struct patient *patient, struct error *finding)
 {
 	return check_job(patient, CGROUP_CPU, finding);
+}
+
+static int check_pause(const struct patient *patient, struct error *finding)
+{
+	return check_job(patient, CGROUP_FREEZER, finding);
 }
 
 static int check_descriptors(const struct patient *patient, struct error *finding)
@@ -190,6 +206,8 @@ static const struct {
 	{ "memory limit", check_memory, "warning" },
 	{ "pids limit", check_pids, "warning" },
 	{ "cpu limit", check_cpu, "warning" },
+	{ "pause", check_pause, "warning" },
+	{ "volumes", check_volumes, "warning" },
 	{ "descriptors", check_descriptors, "warning" },
 	{ "disk", check_disk, "warning" },
 };

@@ -43,6 +43,7 @@ struct exec *exec_new(struct session *session, bool background, struct error *er
 	}
 	*exec = (struct exec){ .session = session, .background = background, .fd = -1 };
 	TAILQ_INSERT_TAIL(&session->execs, exec, entry);
+	session_use_begin(session);
 	session->running_execs++;
 	session->background_execs += background;
 	wakeup_init(&exec->deadline, session->manager->base, on_deadline, exec);
@@ -70,6 +71,7 @@ static void stop_counting(struct exec *exec)
 	if (exec->phase == PHASE_DONE)
 		return;
 	exec->phase = PHASE_DONE;
+	session_use_end(exec->session);
 	exec->session->running_execs--;
 	exec->session->background_execs -= exec->background;
 }
@@ -246,6 +248,7 @@ int exec_start(struct session *session, const struct caller *caller,
 		return -1;
 	}
 	exec_attachments_add(exec, attachment);
+	metrics_count(session->manager, METRIC_EXECS, "");
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
+#include "runtime/manager/events.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
 
@@ -24,7 +25,10 @@ static const char *const steps[] = {
 	"  is_source INTEGER NOT NULL," /* a client's key for a file, which is never listed */
 	"  digest TEXT NOT NULL,"
 	"  PRIMARY KEY (tenant, name),"
-	"  FOREIGN KEY (tenant, digest) REFERENCES images ON DELETE CASCADE)",
+	"  FOREIGN KEY (tenant, digest) REFERENCES images ON DELETE CASCADE);"
+	"CREATE TRIGGER forget_images AFTER UPDATE OF removed_at ON tenants BEGIN"
+	"  DELETE FROM images WHERE tenant = OLD.name;"
+	"END",
 	NULL,
 };
 
@@ -238,5 +242,14 @@ json_t *image_catalog_remove(struct manager *manager, const struct caller *calle
 				       AS_TEXT(caller->tenant), AS_TEXT(reference));
 	else
 		outcome = remove_image(manager, caller, image, err);
-	return outcome < 0 ? NULL : take_ptr(&image);
+	if (outcome < 0)
+		return NULL;
+
+	struct error unrecorded;
+	if (events_record_for_tenant(manager, caller->tenant, caller, "image.removed",
+				     json_pack("{ss sO}", "reference", reference, "digest",
+					       json_object_get(image, "digest")),
+				     &unrecorded) < 0)
+		log_error(&unrecorded);
+	return take_ptr(&image);
 }

@@ -12,6 +12,9 @@
 #include "runtime/manager/session_adopt.h"
 #include "runtime/manager/session_end.h"
 #include "runtime/manager/session_network.h"
+#include "runtime/manager/tenant_state.h"
+#include "runtime/manager/volume_job.h"
+#include "runtime/manager/volume_store.h"
 #include "runtime/sandbox/sandbox.h"
 
 static int open_database(struct manager *manager, struct error *err)
@@ -101,6 +104,7 @@ struct manager *manager_open(struct event_base *base, const struct state_directo
 		.unpack_ids.fd = -1,
 	};
 	TAILQ_INIT(&manager->sessions);
+	TAILQ_INIT(&manager->unrecorded);
 
 	/* The cgroups come before any child process: on v2 the manager must be alone to move. */
 	if (open_database(manager, err) < 0 || read_boot_id(manager, err) < 0 ||
@@ -109,6 +113,7 @@ struct manager *manager_open(struct event_base *base, const struct state_directo
 		manager_close(manager);
 		return NULL;
 	}
+	volume_store_sweep(manager);
 	retention_start(manager);
 	return manager;
 }
@@ -146,6 +151,10 @@ void manager_close(struct manager *manager)
 		return;
 	while (!TAILQ_EMPTY(&manager->sessions))
 		session_let_go(TAILQ_FIRST(&manager->sessions));
+	session_let_go_unrecorded(manager);
+	volume_job_finish_all(manager);
+	tenant_unload_all(manager);
+	metrics_release(&manager->metrics);
 	wakeup_stop(&manager->pruning);
 	if (manager->network)
 		network_stop(manager->network);

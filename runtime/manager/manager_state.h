@@ -6,6 +6,7 @@
 #include "runtime/confine/id_range.h"
 #include "runtime/manager/database.h"
 #include "runtime/manager/manager.h"
+#include "runtime/manager/metrics.h"
 #include "runtime/manager/wakeup.h"
 #include "runtime/sandbox/cgroup_tree.h"
 
@@ -33,6 +34,10 @@ struct manager {
 	struct image_store *images;
 	struct network *network;
 	struct wakeup pruning;
+	struct metrics metrics;
 
-	TAILQ_HEAD(, session) sessions; /* all that have not ended */
+	void *tenants;                    /* a tree of tsearch() */
+	TAILQ_HEAD(, session) sessions;   /* all that have not ended */
+	TAILQ_HEAD(, session) unrecorded; /* ended, while the database could not be written */
+	LIST_HEAD(, volume_job) volume_jobs;
 };

@@ -22,10 +22,19 @@ static int prune_batch(struct manager *manager, struct error *err)
 
 	if (events != 0)
 		return events;
-	return database_run(manager->database, err,
-			    "DELETE FROM sessions WHERE number IN"
-			    " (SELECT number FROM sessions WHERE ended_at < ?1 LIMIT ?2)",
-			    AS_WHOLE(cutoff), AS_WHOLE(BATCH));
+	if (database_run(manager->database, err,
+			 "DELETE FROM tokens WHERE revoked_at < ?1 OR expires_at < ?1",
+			 AS_WHOLE(cutoff)) < 0)
+		return -1;
+
+	int sessions = database_run(manager->database, err,
+				    "DELETE FROM sessions WHERE number IN"
+				    " (SELECT number FROM sessions WHERE ended_at < ?1 LIMIT ?2)",
+				    AS_WHOLE(cutoff), AS_WHOLE(BATCH));
+	if (sessions != 0)
+		return sessions;
+	return database_run(manager->database, err, "DELETE FROM tenants WHERE removed_at < ?",
+			    AS_WHOLE(cutoff));
 }
 
 static void prune(void *context)

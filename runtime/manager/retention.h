@@ -1,4 +1,5 @@
-/* Deletes events and ended sessions once they are older than the operator keeps them. */
+/* Deletes events, and what has ended or been removed, once they are older than the operator keeps
+ * them. */
 #pragma once
 
 #include "runtime/manager/manager.h"

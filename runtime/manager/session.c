@@ -18,12 +18,14 @@ struct session *session_new(struct manager *manager, struct error *err)
 	return session;
 }
 
-static void free_if_unused(struct session *session)
+void session_free_if_unused(struct session *session)
 {
-	if (session->state != SESSION_ENDED || !LIST_EMPTY(&session->watches))
+	if (session->state != SESSION_ENDED || session->unrecorded ||
+	    !LIST_EMPTY(&session->watches))
 		return;
 	environment_free(session->environment);
 	json_decref(session->warnings);
+	json_decref(session->last_usage);
 	cgroup_free(&session->cgroup);
 	free(session->failure);
 	free(session);
@@ -50,8 +52,10 @@ void session_announce_event(struct session *session)
 void session_retire(struct session *session)
 {
 	TAILQ_REMOVE(&session->manager->sessions, session, entry);
+	if (session->unrecorded)
+		TAILQ_INSERT_TAIL(&session->manager->unrecorded, session, entry);
 	session_enter_phase(session, SESSION_ENDED);
-	free_if_unused(session);
+	session_free_if_unused(session);
 }
 
 void session_watch(struct session_watch *watch, struct session *session,
@@ -69,7 +73,7 @@ void session_unwatch(struct session_watch *watch)
 		return;
 	wakeup_stop(&watch->wakeup);
 	LIST_REMOVE(watch, entry);
-	free_if_unused(take_ptr(&watch->session));
+	session_free_if_unused(take_ptr(&watch->session));
 }
 
 static int has_ended(const char *id, const char *reason, struct error *err)
@@ -78,23 +82,29 @@ static int has_ended(const char *id, const char *reason, struct error *err)
 	return error_remedy(err, "create another; `sessionctl events %s` still shows this one", id);
 }
 
+struct session *session_by_id(struct manager *manager, const char *id)
+{
+	struct session *session;
+
+	TAILQ_FOREACH(session, &manager->sessions, entry)
+		if (strcmp(session->id, id) == 0)
+			return session;
+	return NULL;
+}
+
 struct session *session_find(struct manager *manager, const struct caller *caller,
 			     const char *reference, struct error *err)
 {
 	AUTO_JSON json_t *found = session_record_find(manager, caller, reference, err);
 	const char *id = json_text(found, "id", "");
-	struct session *session;
+	struct session *session = found ? session_by_id(manager, id) : NULL;
 
-	if (!found)
-		return NULL;
-	TAILQ_FOREACH(session, &manager->sessions, entry)
-		if (strcmp(session->id, id) == 0)
-			return session;
-	has_ended(id, json_text(found, "end_reason", "no reason recorded"), err);
-	return NULL;
+	if (found && !session)
+		has_ended(id, json_text(found, "end_reason", "no reason recorded"), err);
+	return session;
 }
 
-int session_check_running(const struct session *session, struct error *err)
+int session_check_alive(const struct session *session, struct error *err)
 {
 	if (session->state == SESSION_RUNNING)
 		return 0;
@@ -108,6 +118,16 @@ int session_check_running(const struct session *session, struct error *err)
 		return error_set(err, ERROR_UNAVAILABLE, "the session was ended as it started (%s)",
 				 session->end_reason);
 	return has_ended(session->id, session->end_reason, err);
+}
+
+int session_check_running(const struct session *session, struct error *err)
+{
+	if (session_check_alive(session, err) < 0)
+		return -1;
+	if (!session->paused)
+		return 0;
+	error_set(err, ERROR_CONFLICT, "session %s is paused", session->id);
+	return error_remedy(err, "run `sessionctl resume %s`", session->id);
 }
 
 const char *session_id(const struct session *session)

@@ -22,6 +22,8 @@ enum session_phase {
 #define END_DESTROYED "destroyed"
 #define END_COMMAND_FINISHED "command_finished"
 #define END_CLIENT_GONE "client_gone"
+#define END_TTL "ttl"
+#define END_IDLE "idle_timeout"
 #define END_SHUTDOWN "shutdown"
 #define END_OUT_OF_MEMORY "out_of_memory"
 #define END_INIT_DIED "init_died"
@@ -29,11 +31,13 @@ enum session_phase {
 #define END_MANAGER_DIED "manager_died"
 #define END_HOST_RESTARTED "host_restarted"
 
+struct idempotency;
 struct session;
 
 struct session_request {
 	json_t *document; /* an environment's keys, `name` and `labels` */
 	bool transient;   /* it ends with this manager, in place of waiting for the next */
+	const struct idempotency *idempotency; /* or NULL */
 };
 
 /* Returns a session that is starting. */
@@ -44,6 +48,9 @@ struct session *session_create(struct manager *manager, const struct caller *cal
 struct session *session_find(struct manager *manager, const struct caller *caller,
 			     const char *reference, struct error *err);
 
+/* One that has not ended, whoever owns it, or NULL. For an id that the caller may have. */
+struct session *session_by_id(struct manager *manager, const char *id);
+
 /* Kills its processes and removes all of it. Harmless if repeated. `caller` may be NULL. */
 void session_end(struct session *session, const struct caller *caller, const char *reason);
 
@@ -51,8 +58,15 @@ const char *session_id(const struct session *session);
 enum session_phase session_phase(const struct session *session);
 json_t *session_warnings(const struct session *session); /* borrowed */
 
-/* Fails unless it is running; if it never started, with the cause. */
+/* Fails unless it is running or paused; if it never started, with the cause. */
+MUST_CHECK int session_check_alive(const struct session *session, struct error *err);
+
+/* The same, but fails while it is paused too. */
 MUST_CHECK int session_check_running(const struct session *session, struct error *err);
+
+/* Between these it is not idle. They nest. */
+void session_use_begin(struct session *session);
+void session_use_end(struct session *session);
 
 /* Starts zeroed. */
 struct session_watch {

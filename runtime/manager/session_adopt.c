@@ -49,6 +49,22 @@ static int restore_network(struct session *session, const char *address, struct 
 	return session_network_attach(session, netns_fd, ntohl(parsed.s_addr), err);
 }
 
+static int restore_lifetime(struct session *session, const json_t *row, struct error *err)
+{
+	session->lifetime = (struct lifetime){
+		.expires_at = json_whole(row, "expires_ms"),
+		.latest_expiry = json_whole(row, "latest_expiry"),
+		.idle_ms = session->environment->idle_timeout_ms,
+		.longest_idle_ms = json_whole(row, "longest_idle"),
+		.idle_since = json_whole(row, "idle_since"),
+		.users = session->lifetime.users,
+	};
+	if (!session->cgroup.paths[CGROUP_FREEZER])
+		return 0;
+	return cgroup_freeze(&session->cgroup, strcmp(json_text(row, "state", ""), "paused") == 0,
+			     err);
+}
+
 static int resume(struct session *session, json_t *row, struct error *err)
 {
 	session->ids.first = json_whole(row, "first_uid");
@@ -56,11 +72,14 @@ static int resume(struct session *session, json_t *row, struct error *err)
 	wakeup_init(&session->hearing_init, session->manager->base, hear_init, session);
 	if (session->ids.fd < 0 ||
 	    restore_settings(session, json_object_get(row, "settings"), err) < 0 ||
+	    restore_lifetime(session, row, err) < 0 ||
 	    restore_network(session, json_text(row, "address", ""), err) < 0 ||
 	    session_watch_process(session, err) < 0 ||
 	    wakeup_when_ready(&session->hearing_init, session->control_fd, EV_READ, err) < 0)
 		return -1;
+	session->paused = strcmp(json_text(row, "state", ""), "paused") == 0;
 	session_enter_phase(session, SESSION_RUNNING);
+	session_lifetime_start(session);
 	events_note(session, NULL, "session.adopted", json_object());
 	return 0;
 }
@@ -102,6 +121,9 @@ static int adopt(struct manager *manager, json_t *row, struct error *err)
 	session->warnings = json_incref(json_object_get(row, "warnings"));
 	session->last_seq = json_whole(row, "last_seq");
 	session->has_run = strcmp(json_text(row, "state", ""), "starting") != 0;
+
+	/* Until we know better, so that ending it thaws it. */
+	session->paused = true;
 	if (exec_background_load(session, err) < 0)
 		return -1;
 
@@ -115,7 +137,8 @@ int session_adopt_all(struct manager *manager, struct error *err)
 {
 	AUTO_JSON json_t *rows = database_rows(
 		manager->database, err,
-		"SELECT *, coalesce((SELECT max(seq) FROM events WHERE session = sessions.id),"
+		"SELECT *, expires_at + 0 AS expires_ms,"
+		" coalesce((SELECT max(seq) FROM events WHERE session = sessions.id),"
 		" events_pruned) AS last_seq FROM sessions WHERE ended_at IS NULL ORDER BY number");
 	json_t *row;
 	size_t i;

@@ -1,8 +1,12 @@
 /* Deciding on a request for a session. Nothing on the host changes until all of it is accepted. */
+#include "runtime/base/clock.h"
 #include "runtime/base/text.h"
+#include "runtime/manager/environment_store.h"
 #include "runtime/manager/image_catalog.h"
+#include "runtime/manager/session_admit.h"
 #include "runtime/manager/session_end.h"
 #include "runtime/manager/session_start.h"
+#include "runtime/policy/ceiling.h"
 
 static int take_name(struct session *session, struct error *err)
 {
@@ -28,27 +32,65 @@ static int take_name(struct session *session, struct error *err)
 	return 0;
 }
 
-static int find_image(struct session *session, struct error *err)
+static int find_image(struct session *session, const struct environment_choice *choice,
+		      struct error *err)
 {
-	if (session->environment->image)
-		return image_catalog_resolve(session->manager, &session->creator,
-					     session->environment->image, session->image_digest,
-					     err);
+	const char *image = session->environment->image;
+
+	if (image)
+		return image_catalog_resolve(session->manager,
+					     choice->operators_image ? &CALLER_LOCAL
+								     : &session->creator,
+					     image, session->image_digest, err);
 	error_set(err, ERROR_INVALID, "the session has no image");
 	return error_remedy(err, "set \"image\" to one that `sessionctl image ls` lists");
 }
 
-static int accept_request(struct session *session, const struct session_request *request,
+/* Returns the document, with the operator's default for each limit that it does not set. */
+static json_t *with_default_limits(json_t *document, json_t *defaults, struct error *err)
+{
+	json_t *asked = json_object_get(document, "limits");
+
+	if (!defaults || (asked && !json_is_null(asked) && !json_is_object(asked)))
+		return json_incref(document);
+
+	AUTO_JSON json_t *whole = json_copy(document);
+	AUTO_JSON json_t *limits = json_is_object(asked) ? json_copy(asked) : json_object();
+	if (json_object_update_missing(limits, defaults) < 0 ||
+	    json_object_set(whole, "limits", limits) < 0)
+		return json_built(NULL, err);
+	return take_ptr(&whole);
+}
+
+static const struct environment *locked_base(const struct session *session,
+					     const struct environment_choice *choice)
+{
+	if (choice->trusted && choice->trusted->locked)
+		return choice->trusted;
+	return session->environment->locked ? session->environment : NULL;
+}
+
+static int accept_request(struct session *session, json_t *asked, struct environment_choice *choice,
 			  struct error *err)
 {
-	session->transient = request->transient;
-	session->warnings = json_built(json_array(), err);
-	if (!session->warnings)
+	struct manager *manager = session->manager;
+	const struct tenant *tenant = tenant_find(manager, session->creator.tenant, err);
+
+	session->warnings = json_array();
+	if (!tenant || !json_built(session->warnings, err) ||
+	    environment_store_choose(manager, &session->creator, asked, choice, err) < 0)
 		return -1;
-	session->environment = environment_parse(request->document, err);
-	if (!session->environment || take_name(session, err) < 0 || find_image(session, err) < 0 ||
-	    cgroup_tree_check_limits(&session->manager->cgroups, &session->environment->limits,
-				     session->warnings, err) < 0)
+
+	AUTO_JSON json_t *document =
+		with_default_limits(choice->document, manager->config->default_limits, err);
+	session->environment = document ? environment_parse(document, err) : NULL;
+	if (!session->environment ||
+	    (!caller_is_operator(&session->creator) &&
+	     ceiling_apply(session->environment, tenant->ceiling, choice->trusted, err) < 0))
+		return -1;
+	if (session_admit_lifetime(session, tenant, locked_base(session, choice), err) < 0 ||
+	    take_name(session, err) < 0 || find_image(session, choice, err) < 0 ||
+	    session_admit_resources(session, tenant, err) < 0)
 		return -1;
 	return identifier_make(session->id, err);
 }
@@ -66,14 +108,20 @@ struct session *session_create(struct manager *manager, const struct caller *cal
 	if (!session)
 		return NULL;
 	session->creator = *caller;
-	if (accept_request(session, request, err) < 0) {
+	session->transient = request->transient;
+	session->accepted_us = clock_monotonic_us();
+
+	CLEANUP(environment_choice_clear) struct environment_choice choice = { 0 };
+	if (accept_request(session, request->document, &choice, err) < 0) {
 		session_retire(session);
 		return NULL;
 	}
 
 	/* The watcher hears of this failure once what was made has been removed. */
+	struct session_origin origin = { *choice.name ? choice.name : NULL, choice.version,
+					 request->idempotency };
 	struct error failure;
-	if (session_start(session, &failure) < 0)
+	if (session_start(session, &origin, &failure) < 0)
 		session_fail(session, &failure);
 	return session;
 }

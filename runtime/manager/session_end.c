@@ -6,7 +6,9 @@
 #include "runtime/manager/session_end.h"
 
 #include <poll.h>
+#include <sys/param.h>
 
+#include "runtime/base/clock.h"
 #include "runtime/base/log.h"
 #include "runtime/base/process.h"
 #include "runtime/manager/events.h"
@@ -14,8 +16,17 @@
 #include "runtime/manager/init_link.h"
 #include "runtime/manager/session_network.h"
 #include "runtime/manager/session_record.h"
+#include "runtime/manager/session_usage.h"
+#include "runtime/manager/volume.h"
 
-#define RETRY_MS 20
+#define FIRST_RETRY_MS 5
+#define LONGEST_RETRY_MS 1000
+
+static void retry_later(struct session *session)
+{
+	session->retry_ms = MIN(MAX(2 * session->retry_ms, FIRST_RETRY_MS), LONGEST_RETRY_MS);
+	wakeup_after(&session->ending, session->retry_ms);
+}
 
 static void release(struct session *session)
 {
@@ -23,6 +34,7 @@ static void release(struct session *session)
 	wakeup_stop(&session->exiting);
 	wakeup_stop(&session->hearing_init);
 	wakeup_stop(&session->ending);
+	wakeup_stop(&session->lifetime.due);
 	session_network_detach(session);
 	exec_release_all(session);
 	close_fd(&session->pidfd);
@@ -33,22 +45,66 @@ static void release(struct session *session)
 
 void session_let_go(struct session *session)
 {
+	session->state = SESSION_ENDING;
 	release(session);
 	session_retire(session);
 }
 
-static void finish(struct session *session)
+static int record_end(struct session *session, struct error *err)
 {
 	const struct caller *ender = session->ender.actor[0] ? &session->ender : NULL;
+
+	volume_release(session);
+	if (session->has_run && !session->end_logged &&
+	    events_record(session, ender, "session.ended",
+			  json_pack("{ss}", "reason", session->end_reason), err) < 0)
+		return -1;
+	session->end_logged = true;
+	return session_record_ended(session, err);
+}
+
+static void forget_unrecorded(struct session *session)
+{
+	wakeup_stop(&session->ending);
+	TAILQ_REMOVE(&session->manager->unrecorded, session, entry);
+	session->unrecorded = false;
+	session_free_if_unused(session);
+}
+
+static void record_late(void *context)
+{
+	struct error ignored;
+
+	if (record_end(context, &ignored) < 0)
+		retry_later(context);
+	else
+		forget_unrecorded(context);
+}
+
+void session_let_go_unrecorded(struct manager *manager)
+{
+	while (!TAILQ_EMPTY(&manager->unrecorded))
+		forget_unrecorded(TAILQ_FIRST(&manager->unrecorded));
+}
+
+/* A full disk must not keep a session alive, so its record may have to follow later. */
+static void finish(struct session *session)
+{
 	struct error err;
 
 	init_link_remove_socket(session);
 	release(session);
+	session->ended_at = clock_wall_ms();
 	if (session->has_run)
-		events_note(session, ender, "session.ended",
-			    json_pack("{ss}", "reason", session->end_reason));
-	if (session_record_ended(session, &err) < 0)
-		log_error(&err);
+		metrics_count(session->manager, METRIC_SESSIONS_ENDED, session->end_reason);
+	else
+		metrics_count(session->manager, METRIC_SESSIONS_FAILED, "");
+	if (record_end(session, &err) < 0) {
+		log_line("session %s: %s", session->id, err.message);
+		session->unrecorded = true;
+		wakeup_init(&session->ending, session->manager->base, record_late, session);
+		retry_later(session);
+	}
 	session_retire(session);
 }
 
@@ -69,7 +125,7 @@ static bool await_process(struct session *session)
 		return true;
 	if (poll(&(struct pollfd){ .fd = session->pidfd, .events = POLLIN }, 1, 0) <= 0) {
 		if (session_watch_process(session, &ignored) < 0)
-			wakeup_after(&session->ending, RETRY_MS);
+			retry_later(session);
 		return false;
 	}
 	wakeup_stop(&session->exiting);
@@ -101,7 +157,7 @@ static void advance(void *context)
 	if (cgroup_remove(&session->cgroup))
 		finish(session);
 	else
-		wakeup_after(&session->ending, RETRY_MS);
+		retry_later(session);
 }
 
 void session_resume_ending(struct session *session)
@@ -121,12 +177,15 @@ void session_end(struct session *session, const struct caller *caller, const cha
 		session->ender = *caller;
 	wakeup_stop(&session->starting);
 	wakeup_stop(&session->hearing_init);
+	wakeup_stop(&session->lifetime.due);
+	if (session->state == SESSION_RUNNING)
+		session->last_usage = session_usage(session);
 	if (session->pidfd >= 0)
 		process_kill(session->pidfd);
 
 	/* Under the v1 freezer a killed process dies only once it is thawed. */
-	if (session->frozen && cgroup_freeze(&session->cgroup, false, &ignored) == 0)
-		session->frozen = false;
+	if (session->paused && cgroup_freeze(&session->cgroup, false, &ignored) == 0)
+		session->paused = false;
 	wakeup_init(&session->ending, session->manager->base, advance, session);
 	wakeup_soon(&session->ending);
 	session_enter_phase(session, SESSION_ENDING);

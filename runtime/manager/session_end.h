@@ -14,3 +14,4 @@ void session_resume_ending(struct session *session);
 
 /* Forgets a session, leaving it and its record for the next manager. */
 void session_let_go(struct session *session);
+void session_let_go_unrecorded(struct manager *manager);

@@ -33,6 +33,7 @@ static const struct {
 	[NETWORK_CLOSED] = { "net.closed", FLOOD_CONNECTIONS },
 	[NETWORK_FAILED] = { "net.failed", FLOOD_CONNECTIONS },
 	[NETWORK_REFUSED] = { "net.refused", FLOOD_REFUSALS },
+	[NETWORK_OMITTED] = { .name = "net.omitted" },
 };
 
 static void report_omissions(void *context)
@@ -88,6 +89,7 @@ void session_network_on_event(void *owner, const struct network_event *event)
 	struct session *session = owner;
 	struct error ignored;
 
+	metrics_count(session->manager, METRIC_NETWORK_EVENTS, types[event->type].name);
 	if (event->type == NETWORK_OMITTED) {
 		omit(session, event->count);
 		return;

@@ -4,8 +4,10 @@
 
 #include "netns/network.h"
 #include "runtime/base/clock.h"
+#include "runtime/manager/idempotency.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
+#include "runtime/manager/session_usage.h"
 
 static const char *const steps[] = {
 	"CREATE TABLE sessions ("
@@ -17,8 +19,9 @@ static const char *const steps[] = {
 	"  state TEXT NOT NULL," /* starting, running, paused or ended */
 	"  created_at TIME_INTEGER NOT NULL,"
 	"  expires_at TIME_INTEGER,"
-	"  idle_timeout_ms INTEGER,"
-	"  active_at TIME_INTEGER," /* NULL while it is in use */
+	"  latest_expiry INTEGER," /* bounds on extending it; 0 for none */
+	"  longest_idle INTEGER,"
+	"  idle_since INTEGER," /* NULL while it is in use */
 	"  ended_at TIME_INTEGER,"
 	"  end_reason TEXT,"
 	"  environment TEXT,"
@@ -46,8 +49,18 @@ static const char *const steps[] = {
 const struct schema schema_sessions = { "sessions", steps };
 
 #define PUBLIC_COLUMNS                                                                             \
-	"id, name, labels, tenant, state, created_at, ended_at, end_reason, image, image_digest,"  \
-	" warnings, pid, address, first_uid, events_pruned, settings"
+	"id, name, labels, tenant, state, created_at, expires_at, ended_at, end_reason, "          \
+	"environment,"                                                                             \
+	" environment_version, image, image_digest, warnings, pid, address, first_uid,"            \
+	" events_pruned, usage, settings"
+
+/* ?2 is the caller's tenant and ?3 its one session, or NULL for any. */
+#define VISIBLE "state != 'starting' AND tenant = coalesce(?2, tenant) AND id = coalesce(?3, id)"
+
+static const char *only_session(const struct caller *caller)
+{
+	return *caller->session ? caller->session : NULL;
+}
 
 json_t *session_record_find(struct manager *manager, const struct caller *caller,
 			    const char *reference, struct error *err)
@@ -56,15 +69,15 @@ json_t *session_record_find(struct manager *manager, const struct caller *caller
 
 	if (identifier_is_valid(reference))
 		row = database_row(manager->database, err,
-				   "SELECT id, end_reason FROM sessions WHERE id = ?1"
-				   " AND state != 'starting' AND tenant = coalesce(?2, tenant)",
-				   AS_TEXT(reference), AS_TEXT(caller_scope(caller)));
+				   "SELECT id, end_reason FROM sessions WHERE id = ?1 AND " VISIBLE,
+				   AS_TEXT(reference), AS_TEXT(caller_scope(caller)),
+				   AS_TEXT(only_session(caller)));
 	else
 		row = database_row(manager->database, err,
 				   "SELECT id, end_reason FROM sessions WHERE name = ?1"
-				   " AND state != 'starting' AND tenant = ?2"
-				   " ORDER BY number DESC LIMIT 1",
-				   AS_TEXT(reference), AS_TEXT(caller->tenant));
+				   " AND tenant = ?2 AND " VISIBLE " ORDER BY number DESC LIMIT 1",
+				   AS_TEXT(reference), AS_TEXT(caller->tenant),
+				   AS_TEXT(only_session(caller)));
 	if (!json_is_null(row))
 		return row;
 	error_set(err, ERROR_NOT_FOUND, "there is no session \"%s\"", reference);
@@ -72,10 +85,18 @@ json_t *session_record_find(struct manager *manager, const struct caller *caller
 	return NULL;
 }
 
-static void flatten_settings(json_t *row)
+static void complete(const struct manager *manager, json_t *row)
 {
+	const struct session *session;
+
 	json_object_update(row, json_object_get(row, "settings"));
 	json_object_del(row, "settings");
+	TAILQ_FOREACH(session, &manager->unrecorded, entry)
+		if (strcmp(session->id, json_text(row, "id", "")) == 0)
+			json_object_update_new(
+				row, json_pack("{ss so ss sn}", "state", "ended", "ended_at",
+					       json_from_time(session->ended_at), "end_reason",
+					       session->end_reason, "pid"));
 }
 
 json_t *session_record_show(struct manager *manager, const struct caller *caller,
@@ -89,7 +110,11 @@ json_t *session_record_show(struct manager *manager, const struct caller *caller
 	json_t *row = database_row(manager->database, err,
 				   "SELECT " PUBLIC_COLUMNS " FROM sessions WHERE id = ?",
 				   AS_TEXT(json_text(found, "id", "")));
-	flatten_settings(row);
+	const struct session *session = session_by_id(manager, json_text(found, "id", ""));
+
+	complete(manager, row);
+	if (session && session->state == SESSION_RUNNING)
+		json_object_set_new(row, "usage", session_usage(session));
 	return row;
 }
 
@@ -110,12 +135,12 @@ static int64_t number_after(struct manager *manager, const struct caller *caller
 }
 
 #define LIST_WHERE(condition)                                                                      \
-	"SELECT " PUBLIC_COLUMNS " FROM sessions WHERE " condition                                 \
-	" AND number > ?1 AND state != 'starting' AND tenant = coalesce(?2, tenant)"               \
-	" AND NOT EXISTS (SELECT 1 FROM json_each(?3) AS wanted WHERE NOT EXISTS"                  \
-	"  (SELECT 1 FROM json_each(labels) AS has WHERE has.key = json_extract(wanted.value,"     \
-	"   '$[0]') AND has.value = coalesce(json_extract(wanted.value, '$[1]'), has.value)))"     \
-	" ORDER BY number LIMIT ?4"
+	"SELECT " PUBLIC_COLUMNS " FROM sessions WHERE " condition " AND number > ?1 AND " VISIBLE \
+	" AND tenant = coalesce(?6, tenant)"                                                       \
+	" AND NOT EXISTS (SELECT 1 FROM json_each(?4) AS wanted WHERE NOT EXISTS"                  \
+	"  (SELECT 1 FROM json_each(labels) AS has WHERE has.key = wanted.value ->> 0"             \
+	"   AND has.value = coalesce(wanted.value ->> 1, has.value)))"                             \
+	" ORDER BY number LIMIT ?5"
 
 json_t *session_record_list(struct manager *manager, const struct caller *caller,
 			    const struct session_filter *filter, const struct page *page,
@@ -131,16 +156,20 @@ json_t *session_record_list(struct manager *manager, const struct caller *caller
 	json_t *rows = database_rows_with(
 		manager->database,
 		filter->ended_too ? LIST_WHERE("true") : LIST_WHERE("ended_at IS NULL"),
-		PARAMETERS(AS_WHOLE(after), AS_TEXT(caller_scope(caller)), AS_JSON(filter->labels),
-			   AS_WHOLE(page->limit + 1)),
+		PARAMETERS(AS_WHOLE(after), AS_TEXT(caller_scope(caller)),
+			   AS_TEXT(only_session(caller)), AS_JSON(filter->labels),
+			   AS_WHOLE(page->limit + 1), AS_TEXT(filter->tenant)),
 		err);
 	json_array_foreach(rows, i, row)
-		flatten_settings(row);
+		complete(manager, row);
 	return page_from_rows(page, rows, "id", err);
 }
 
-int session_record_starting(const struct session *session, struct error *err)
+int session_record_starting(const struct session *session, const struct session_origin *origin,
+			    struct error *err)
 {
+	const struct idempotency *idempotency = origin->idempotency;
+	const struct lifetime *life = &session->lifetime;
 	const struct environment *environment = session->environment;
 	AUTO_JSON json_t *settings = environment_describe(environment);
 	AUTO_JSON json_t *cgroup = cgroup_to_json(&session->cgroup);
@@ -150,13 +179,20 @@ int session_record_starting(const struct session *session, struct error *err)
 	return database_run(
 		session->manager->database, err,
 		"INSERT INTO sessions (id, tenant, name, labels, state, created_at, image,"
-		" image_digest, settings, warnings, first_uid, cgroup, boot_id)"
-		" VALUES (?, ?, ?, coalesce(?, '{}'), 'starting', ?, ?, ?, ?, ?, ?, ?, ?)",
+		" image_digest, settings, warnings, first_uid, cgroup, boot_id, expires_at,"
+		" latest_expiry, longest_idle, environment, environment_version, idempotency_key,"
+		" request_digest)"
+		" VALUES (?, ?, ?, coalesce(?, '{}'), 'starting', ?, ?, ?, ?, ?, ?, ?, ?,"
+		" nullif(?, 0), ?, ?, ?, nullif(?, 0), ?, ?)",
 		AS_TEXT(session->id), AS_TEXT(session->creator.tenant), AS_TEXT(environment->name),
 		AS_JSON(environment->labels), AS_WHOLE(clock_wall_ms()),
 		AS_TEXT(environment->image), AS_TEXT(session->image_digest), AS_JSON(settings),
 		AS_JSON(session->warnings), AS_WHOLE(session->ids.first), AS_JSON(cgroup),
-		AS_TEXT(session->manager->boot_id));
+		AS_TEXT(session->manager->boot_id), AS_WHOLE(life->expires_at),
+		AS_WHOLE(life->latest_expiry), AS_WHOLE(life->longest_idle_ms),
+		AS_TEXT(origin->environment), AS_WHOLE(origin->environment_version),
+		AS_TEXT(idempotency ? idempotency->key_digest : NULL),
+		AS_TEXT(idempotency ? idempotency->request_digest : NULL));
 }
 
 int session_record_running(const struct session *session, struct error *err)
@@ -166,9 +202,10 @@ int session_record_running(const struct session *session, struct error *err)
 
 	return database_run(
 		session->manager->database, err,
-		"UPDATE sessions SET state = 'running', pid = ?, address = ? WHERE id = ?",
+		"UPDATE sessions SET state = 'running', pid = ?, address = ?, idle_since = ?"
+		" WHERE id = ?",
 		AS_WHOLE(session->pid), AS_TEXT(inet_ntop(AF_INET, &address, text, sizeof(text))),
-		AS_TEXT(session->id));
+		AS_WHOLE(clock_wall_ms()), AS_TEXT(session->id));
 }
 
 int session_record_ended(const struct session *session, struct error *err)
@@ -180,7 +217,7 @@ int session_record_ended(const struct session *session, struct error *err)
 				    AS_TEXT(session->id));
 	return database_run(database, err,
 			    "UPDATE sessions SET state = 'ended', ended_at = ?, end_reason = ?,"
-			    " pid = NULL, cgroup = NULL, boot_id = NULL WHERE id = ?",
-			    AS_WHOLE(clock_wall_ms()), AS_TEXT(session->end_reason),
-			    AS_TEXT(session->id));
+			    " usage = ?, pid = NULL, cgroup = NULL, boot_id = NULL WHERE id = ?",
+			    AS_WHOLE(session->ended_at), AS_TEXT(session->end_reason),
+			    AS_JSON(session->last_usage), AS_TEXT(session->id));
 }

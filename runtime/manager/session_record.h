@@ -14,6 +14,7 @@ json_t *session_record_show(struct manager *manager, const struct caller *caller
 
 struct session_filter {
 	bool ended_too;
+	const char *tenant; /* or NULL */
 	json_t *labels; /* a list of [key, value], all of which must match; a null value is any */
 };
 
@@ -21,8 +22,16 @@ json_t *session_record_list(struct manager *manager, const struct caller *caller
 			    const struct session_filter *filter, const struct page *page,
 			    struct error *err);
 
+/* The request's part in a record. */
+struct session_origin {
+	const char *environment; /* or NULL */
+	int64_t environment_version;
+	const struct idempotency *idempotency; /* or NULL */
+};
+
 /* For the manager's own modules. The row comes first, so a crash leaves nothing unaccounted. */
-MUST_CHECK int session_record_starting(const struct session *session, struct error *err);
+MUST_CHECK int session_record_starting(const struct session *session,
+				       const struct session_origin *origin, struct error *err);
 MUST_CHECK int session_record_running(const struct session *session, struct error *err);
 
 /* A session that never ran leaves no record. */

@@ -5,12 +5,14 @@
  */
 #include "runtime/manager/session_start.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/init_link.h"
 #include "runtime/manager/session_end.h"
 #include "runtime/manager/session_network.h"
 #include "runtime/manager/session_record.h"
+#include "runtime/manager/volume.h"
 #include "runtime/sandbox/sandbox.h"
 
 /* A host mount can be slow to search, or sit on a filesystem that never answers. */
@@ -48,6 +50,9 @@ static int become_running(struct session *session, struct error *err)
 	wakeup_stop(&session->starting);
 	wakeup_stop(&session->hearing_init);
 	session_enter_phase(session, SESSION_RUNNING);
+	session_lifetime_start(session);
+	metrics_count(session->manager, METRIC_SESSIONS_CREATED, "");
+	metrics_time_create(session->manager, clock_monotonic_us() - session->accepted_us);
 	return 0;
 }
 
@@ -116,14 +121,17 @@ static int launch(struct session *session, struct error *err)
 	AUTO_CLOSE int image_fd =
 		image_store_open_tree(manager->images, session->image_digest, err);
 	struct sandbox_process process;
+	struct volume_sources volumes;
 
-	if (image_fd < 0 || init_link_prepare(session, &handover, err) < 0)
+	if (image_fd < 0 || init_link_prepare(session, &handover, err) < 0 ||
+	    volume_acquire(session, &volumes, err) < 0)
 		return -1;
 
 	struct sandbox_options options = {
 		.environment = session->environment,
 		.cgroup = &session->cgroup,
 		.image_fd = image_fd,
+		.volumes = &volumes,
 		.first_id = session->ids.first,
 		.hostname = session->id,
 		.resolver = NETWORK_GATEWAY_ADDRESS,
@@ -140,14 +148,14 @@ static int launch(struct session *session, struct error *err)
 	return 0;
 }
 
-int session_start(struct session *session, struct error *err)
+int session_start(struct session *session, const struct session_origin *origin, struct error *err)
 {
 	struct manager *manager = session->manager;
 
 	session->ids.fd = id_range_claim(&manager->id_pool, &session->ids.first, err);
 	if (session->ids.fd < 0 ||
 	    cgroup_name_child(&session->cgroup, &manager->cgroups.top, session->id, err) < 0 ||
-	    session_record_starting(session, err) < 0 ||
+	    session_record_starting(session, origin, err) < 0 ||
 	    cgroup_create(&session->cgroup, &session->environment->limits, err) < 0 ||
 	    launch(session, err) < 0)
 		return -1;

@@ -5,6 +5,7 @@
 #include "runtime/manager/identifier.h"
 #include "runtime/manager/manager_state.h"
 #include "runtime/manager/session.h"
+#include "runtime/manager/session_lifetime.h"
 
 enum flood_kind {
 	FLOOD_CONNECTIONS,
@@ -33,11 +34,17 @@ struct session {
 
 	enum session_phase state;
 	bool has_run;
-	bool frozen;           /* or may be */
+	bool paused;
+	int64_t accepted_us; /* monotonic */
+	struct lifetime lifetime;
 	struct error *failure; /* why it never ran */
 	const char *end_reason;
 	struct caller ender;
 	bool flush_asked, flushed;
+	int64_t retry_ms;
+	int64_t ended_at;
+	json_t *last_usage;
+	bool end_logged, unrecorded;
 
 	/* What it holds on the host. */
 	struct id_claim ids;
@@ -56,6 +63,7 @@ struct session {
 
 	TAILQ_HEAD(, exec) execs;
 	size_t running_execs, background_execs; /* the second are among the first */
+	size_t open_ports;
 };
 
 /* Returns a session in the manager's list, which holds nothing yet. */
@@ -68,3 +76,6 @@ void session_announce_event(struct session *session);
 
 /* Takes it off the manager's list. It is freed with its last watch. */
 void session_retire(struct session *session);
+
+/* For a retired session that was kept as `unrecorded`. */
+void session_free_if_unused(struct session *session);

@@ -1,0 +1,192 @@
+/* Reading the operator's settings from a file. */
+#include "runtime/manager/config.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <string.h>
+
+#include "runtime/base/file.h"
+#include "runtime/confine/id_range.h"
+#include "runtime/policy/settings_file.h"
+
+#define MEMBER(name) offsetof(struct config, name)
+
+#define LEAST_ID_RANGES 4
+#define SHORTEST_RETENTION_MS 1000
+
+static int read_tls(json_t *value, void *whole, struct error *err)
+{
+	static const struct field fields[] = {
+		{ "certificate", field_string, MEMBER(tls_certificate) },
+		{ "key", field_string, MEMBER(tls_key) },
+		{ 0 },
+	};
+	const struct config *config = whole;
+
+	if (fields_read(value, fields, whole, err) < 0)
+		return -1;
+	if (!config->tls_certificate || !config->tls_key)
+		return error_set(err, ERROR_INVALID, "expected both \"certificate\" and \"key\"");
+	return 0;
+}
+
+static int read_ids(json_t *value, void *whole, struct error *err)
+{
+	static const struct field fields[] = {
+		{ "first", field_count, 0 },
+		{ "ranges", field_count, sizeof(uint64_t) },
+		{ 0 },
+	};
+	const uint64_t most = UINT32_MAX / ID_RANGE_SIZE;
+	struct config *config = whole;
+	uint64_t ids[] = { config->first_id, config->id_ranges };
+
+	if (fields_read(value, fields, ids, err) < 0)
+		return -1;
+	if (ids[0] == 0 || ids[0] % ID_RANGE_SIZE)
+		return error_set(err, ERROR_INVALID, "first: expected a multiple of %d, above 0",
+				 ID_RANGE_SIZE);
+	if (ids[1] < LEAST_ID_RANGES || ids[1] > most || ids[0] / ID_RANGE_SIZE + ids[1] > most)
+		return error_set(err, ERROR_INVALID,
+				 "ranges: expected %d or more, which end below id %ju",
+				 LEAST_ID_RANGES, (uintmax_t)most * ID_RANGE_SIZE);
+	config->first_id = ids[0];
+	config->id_ranges = ids[1];
+	return 0;
+}
+
+static int read_synthetic_range(json_t *value, void *whole, struct error *err)
+{
+	struct config *config = whole;
+	struct host_pattern range;
+	const char *text;
+
+	if (field_string(value, &text, err) < 0 || host_pattern_parse(text, &range, err) < 0)
+		return -1;
+	if (range.kind != PATTERN_NETWORK || range.port)
+		return error_set(err, ERROR_INVALID, "expected a CIDR, such as 198.18.0.0/15");
+	config->synthetic_network = range.address;
+	config->synthetic_prefix_length = range.prefix_length;
+	return 0;
+}
+
+static int read_network(json_t *value, void *whole, struct error *err)
+{
+	static const struct field fields[] = { { "synthetic_range", read_synthetic_range, 0 },
+					       { 0 } };
+
+	return fields_read(value, fields, whole, err);
+}
+
+static int read_retention(json_t *value, void *whole, struct error *err)
+{
+	static const struct field fields[] = {
+		{ "age", field_duration, MEMBER(retention_ms) },
+		{ "events_an_hour", field_count, MEMBER(events_an_hour) },
+		{ 0 },
+	};
+	const struct config *config = whole;
+
+	if (fields_read(value, fields, whole, err) < 0)
+		return -1;
+	if (config->retention_ms < SHORTEST_RETENTION_MS)
+		return error_set(err, ERROR_INVALID, "age: expected 1s or more");
+	return 0;
+}
+
+static int read_default_limits(json_t *value, void *member, struct error *err)
+{
+	struct limits checked = LIMITS_DEFAULT;
+
+	*(json_t **)member = value;
+	return field_limits(value, &checked, err);
+}
+
+static int read_defaults(json_t *value, void *whole, struct error *err)
+{
+	static const struct field fields[] = {
+		{ "limits", read_default_limits, MEMBER(default_limits) },
+		{ "tenant", field_tenant_settings, MEMBER(tenant_defaults) },
+		{ 0 },
+	};
+
+	return fields_read(value, fields, whole, err);
+}
+
+static int read_client_timeout(json_t *value, void *member, struct error *err)
+{
+	const int64_t *ms = member;
+
+	if (field_duration(value, member, err) < 0)
+		return -1;
+	return *ms < 1000 || *ms > 3600000 ? error_set(err, ERROR_INVALID, "expected 1s to 1h") : 0;
+}
+
+static int read_max_connections(json_t *value, void *member, struct error *err)
+{
+	const uint64_t *count = member;
+
+	if (field_count(value, member, err) < 0)
+		return -1;
+	return *count < 4 || *count > 1000000
+		       ? error_set(err, ERROR_INVALID, "expected 4 to 1000000")
+		       : 0;
+}
+
+static const struct field keys[] = {
+	{ "listen", field_string, MEMBER(listen) },
+	{ "tls", read_tls, 0 },
+	{ "allow_plain_tcp", field_bool, MEMBER(allow_plain_tcp) },
+	{ "client_timeout", read_client_timeout, MEMBER(client_timeout_ms) },
+	{ "max_connections", read_max_connections, MEMBER(max_connections) },
+	{ "cgroup_parent", field_string, MEMBER(cgroup_parent) },
+	{ "ids", read_ids, 0 },
+	{ "network", read_network, 0 },
+	{ "capacity", field_capacity, MEMBER(capacity) },
+	{ "retention", read_retention, 0 },
+	{ "defaults", read_defaults, 0 },
+	{ 0 },
+};
+
+struct reading {
+	struct config config;
+	char *folder;
+};
+
+static int validate(json_t *document, void *context, struct error *err)
+{
+	struct reading *reading = context;
+	json_t *tls = json_object_get(document, "tls"), *path;
+	const char *key;
+
+	json_object_foreach(tls, key, path) {
+		const char *text;
+
+		if (field_string(path, &text, err) == 0 && *text != '/' &&
+		    json_object_set_new(tls, key, json_sprintf("%s/%s", reading->folder, text)) < 0)
+			return error_set(err, ERROR_INVALID, "tls: %s: the path is not UTF-8", key);
+	}
+	return fields_read(document, keys, &reading->config, err);
+}
+
+int config_load(struct config *config, const char *path, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct settings_file file = { .name = path, .validate = validate };
+	AUTO_FREE char *bytes =
+		fd < 0 ? NULL : file_slurp(fd, SETTINGS_FILE_MAX_BYTES, &file.length);
+	AUTO_FREE char *copy = strdup(path);
+	AUTO_FREE char *folder = bytes && copy ? realpath(dirname(copy), NULL) : NULL;
+
+	if (!folder)
+		return error_sys(err, "cannot read the config file %s", path);
+
+	struct reading reading = { *config, folder };
+	file.bytes = bytes;
+	file.context = &reading;
+	reading.config.document = settings_file_read(&file, err);
+	if (!reading.config.document)
+		return -1;
+	*config = reading.config;
+	return 0;
+}

@@ -1,0 +1,80 @@
+#include "runtime/manager/session_admit.h"
+
+#include <sys/param.h>
+
+#include "runtime/base/clock.h"
+
+/* 0 stands for none. */
+static int64_t shorter(int64_t a, int64_t b)
+{
+	return a && b ? MIN(a, b) : MAX(a, b);
+}
+
+int session_admit_lifetime(struct session *session, const struct tenant *tenant,
+			   const struct environment *locked, struct error *err)
+{
+	const struct tenant_settings *settings = &tenant->settings;
+	struct environment *environment = session->environment;
+	int64_t longest = shorter(settings->max_ttl_ms, locked ? locked->ttl_ms : 0);
+	int64_t longest_idle = locked ? locked->idle_timeout_ms : 0;
+	int64_t now = clock_wall_ms();
+	char text[UNITS_TEXT_SIZE];
+
+	if (!environment->ttl_ms)
+		environment->ttl_ms = shorter(settings->ttl_ms, longest);
+	if (!environment->idle_timeout_ms)
+		environment->idle_timeout_ms = settings->idle_timeout_ms;
+	if (longest && environment->ttl_ms > longest) {
+		error_set(err, ERROR_FORBIDDEN, "ttl: tenant %s's sessions may last at most %s",
+			  tenant->name, units_format_duration(text, longest));
+		return error_remedy(err, "ask for less, or ask the operator to raise max_ttl");
+	}
+	session->lifetime = (struct lifetime){
+		.expires_at = environment->ttl_ms ? now + environment->ttl_ms : 0,
+		.latest_expiry = longest ? now + longest : 0,
+		.idle_ms = environment->idle_timeout_ms,
+		.longest_idle_ms = longest_idle,
+	};
+	return 0;
+}
+
+/* A quota means nothing unless the limits that it adds up are enforced. */
+static void require_limits(struct limits *limits, const struct amounts *quotas)
+{
+	uint64_t cpus = quotas->of[RESOURCE_CPUS];
+
+	limits->memory.asked |= quotas->of[RESOURCE_MEMORY] != UNLIMITED;
+	limits->pids.asked |= quotas->of[RESOURCE_PIDS] != UNLIMITED;
+	if (cpus != UNLIMITED && !limits->millicpus.value)
+		limits->millicpus = (struct limit){ MIN(MAX(cpus, 10), 1000), true };
+}
+
+static int check_capacity(struct manager *manager, struct error *err)
+{
+	struct amounts used = tenant_session_usage(manager, NULL);
+	struct amounts capacity = config_capacity(manager->config);
+	char excess[128];
+	int resource = amounts_find_excess(&used, &capacity, excess);
+
+	if (resource < 0)
+		return 0;
+
+	/* The amounts would tell a tenant how much the others use. */
+	metrics_count(manager, METRIC_QUOTA_REFUSALS, "capacity");
+	error_set(err, ERROR_UNAVAILABLE, "this node is full: it is at its capacity for %s",
+		  resource_name(resource));
+	return error_remedy(err, "try again later, or on another node");
+}
+
+int session_admit_resources(struct session *session, const struct tenant *tenant, struct error *err)
+{
+	struct manager *manager = session->manager;
+	struct limits *limits = &session->environment->limits;
+
+	require_limits(limits, &tenant->settings.quotas);
+
+	struct amounts used = tenant_session_usage(manager, tenant->name);
+	if (tenant_check_quotas(tenant, &used, err) < 0 || check_capacity(manager, err) < 0)
+		return -1;
+	return cgroup_tree_check_limits(&manager->cgroups, limits, session->warnings, err);
+}

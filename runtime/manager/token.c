@@ -1,0 +1,279 @@
+#include "runtime/manager/token.h"
+
+#include <openssl/sha.h>
+#include <sys/random.h>
+
+#include "runtime/base/clock.h"
+#include "runtime/base/text.h"
+#include "runtime/manager/events.h"
+#include "runtime/manager/schema.h"
+#include "runtime/manager/session_state.h"
+#include "runtime/manager/tenant_state.h"
+
+/* The prefix lets a secret scanner know one. */
+#define PREFIX "sdt_"
+#define RANDOM_BYTES 32
+
+/* Valid ones, for a tenant as a whole and for each of its sessions. */
+#define MOST_TOKENS 1000
+
+static const char *const steps[] = {
+	"CREATE TABLE tokens ("
+	"  number INTEGER PRIMARY KEY,"
+	"  id TEXT NOT NULL UNIQUE,"
+	"  digest TEXT NOT NULL UNIQUE,"
+	"  tenant TEXT NOT NULL,"
+	"  name TEXT,"
+	"  session TEXT,"
+	"  use_only FLAG_INTEGER NOT NULL,"
+	"  parent TEXT," /* the token that it was made with */
+	"  created_at TIME_INTEGER NOT NULL,"
+	"  expires_at TIME_INTEGER,"
+	"  revoked_at TIME_INTEGER);"
+	"CREATE INDEX tokens_by_session ON tokens (session, tenant);"
+	"CREATE INDEX tokens_by_parent ON tokens (parent);"
+	"CREATE TRIGGER forget_session_tokens AFTER DELETE ON sessions BEGIN"
+	"  DELETE FROM tokens WHERE session = OLD.id;"
+	"END;"
+	"CREATE TRIGGER forget_tenant_tokens AFTER UPDATE OF removed_at ON tenants BEGIN"
+	"  DELETE FROM tokens WHERE tenant = OLD.name;"
+	"END",
+	NULL,
+};
+
+const struct schema schema_tokens = { "tokens", steps };
+
+#define PUBLIC_COLUMNS "id, tenant, name, session, use_only, created_at, expires_at, revoked_at"
+#define VALID_AT_1 "revoked_at IS NULL AND coalesce(expires_at > ?1, true)"
+
+/* The same answer whatever the cause: its holder may not be its owner. */
+static int not_valid(struct error *err)
+{
+	error_set(err, ERROR_UNAUTHORIZED, "the token is unknown, expired or revoked");
+	return error_remedy(err, "ask the operator for one: `sessionctl token create TENANT`");
+}
+
+static enum authority authority_of(const json_t *row)
+{
+	if (json_is_string(json_object_get(row, "session")))
+		return json_is_false(json_object_get(row, "use_only")) ? AUTHORITY_SESSION
+								       : AUTHORITY_USE;
+	return strcmp(json_text(row, "tenant", ""), OPERATOR_TENANT) == 0 ? AUTHORITY_OPERATOR
+									  : AUTHORITY_TENANT;
+}
+
+int token_authenticate(struct manager *manager, const uint8_t digest[TOKEN_DIGEST_SIZE],
+		       struct caller *caller, struct error *err)
+{
+	char hex[2 * TOKEN_DIGEST_SIZE + 1];
+
+	/* The lookup's timing tells about a digest, which tells nothing about a token. */
+	text_hex(hex, digest, TOKEN_DIGEST_SIZE);
+	AUTO_JSON json_t *row = database_row(
+		manager->database, err,
+		"SELECT id, tenant, session, use_only, expires_at + 0 AS expires_ms FROM tokens"
+		" WHERE digest = ?2 AND " VALID_AT_1,
+		AS_WHOLE(clock_wall_ms()), AS_TEXT(hex));
+
+	if (!json_is_object(row))
+		return row ? not_valid(err) : -1;
+	*caller = (struct caller){ .authority = authority_of(row),
+				   .expires_at = json_whole(row, "expires_ms") };
+	text_copy(caller->tenant, sizeof(caller->tenant), json_text(row, "tenant", ""));
+	text_copy(caller->session, sizeof(caller->session), json_text(row, "session", ""));
+	text_copy(caller->token, sizeof(caller->token), json_text(row, "id", ""));
+	snprintf(caller->actor, sizeof(caller->actor), "token:%s", caller->token);
+	return 0;
+}
+
+int token_check(struct manager *manager, const struct caller *caller, struct error *err)
+{
+	if (!*caller->token)
+		return 0;
+
+	AUTO_JSON json_t *row = database_row(manager->database, err,
+					     "SELECT 1 FROM tokens WHERE id = ?2 AND " VALID_AT_1,
+					     AS_WHOLE(clock_wall_ms()), AS_TEXT(caller->token));
+	if (!json_is_object(row))
+		return row ? not_valid(err) : -1;
+	return 0;
+}
+
+struct token_request {
+	const char *tenant, *name, *session;
+	int64_t ttl_ms;
+	bool use_only;
+};
+
+/* Turns the request's names into a tenant and a session's id that the caller has. */
+static int settle_scope(struct manager *manager, const struct caller *caller,
+			struct token_request *request, struct error *err)
+{
+	struct caller owner = *caller;
+
+	if (request->use_only && !request->session)
+		return error_set(err, ERROR_INVALID, "use_only needs a session");
+	if (!request->tenant && !request->session && caller_is_operator(caller)) {
+		error_set(err, ERROR_INVALID, "the token has no tenant");
+		return error_remedy(err, "name one; \"" OPERATOR_TENANT "\" gives full control");
+	}
+	if (request->tenant) {
+		if (tenant_check_visible(manager, caller, request->tenant, err) < 0 ||
+		    !tenant_find(manager, request->tenant, err))
+			return -1;
+		text_copy(owner.tenant, sizeof(owner.tenant), request->tenant);
+		owner.authority = AUTHORITY_TENANT;
+	}
+	if (!request->session) {
+		request->tenant = request->tenant ? request->tenant : caller->tenant;
+		return 0;
+	}
+
+	const struct session *session = session_find(manager, &owner, request->session, err);
+	if (!session)
+		return -1;
+	request->tenant = session->creator.tenant;
+	request->session = session->id;
+	return 0;
+}
+
+static int check_room(struct manager *manager, const struct token_request *request,
+		      struct error *err)
+{
+	AUTO_JSON json_t *row = database_row(manager->database, err,
+					     "SELECT count(*) AS valid FROM tokens WHERE session "
+					     "IS ?2 AND tenant = ?3 AND " VALID_AT_1,
+					     AS_WHOLE(clock_wall_ms()), AS_TEXT(request->session),
+					     AS_TEXT(request->tenant));
+
+	if (json_whole(row, "valid") < MOST_TOKENS)
+		return row ? 0 : -1;
+	error_set(err, ERROR_LIMIT, "there are already %d such tokens", MOST_TOKENS);
+	return error_remedy(err, "revoke some, or give them a ttl");
+}
+
+/* A token never outlives the one that it was made with. */
+static int64_t expiry_of(const struct caller *caller, const struct token_request *request)
+{
+	int64_t asked = request->ttl_ms ? clock_wall_ms() + request->ttl_ms : 0;
+
+	return !asked || (caller->expires_at && caller->expires_at < asked) ? caller->expires_at
+									    : asked;
+}
+
+static json_t *insert(struct manager *manager, const struct caller *caller,
+		      const struct token_request *request, const char *text, struct error *err)
+{
+	uint8_t digest[TOKEN_DIGEST_SIZE];
+	char id[IDENTIFIER_SIZE], hex[2 * TOKEN_DIGEST_SIZE + 1];
+
+	if (identifier_make(id, err) < 0)
+		return NULL;
+	if (!SHA256((const uint8_t *)text, strlen(text), digest))
+		return json_built(NULL, err);
+	text_hex(hex, digest, sizeof(digest));
+	if (database_run(manager->database, err,
+			 "INSERT INTO tokens (id, digest, tenant, name, session, use_only, parent,"
+			 " created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
+			 AS_TEXT(id), AS_TEXT(hex), AS_TEXT(request->tenant),
+			 AS_TEXT(request->name), AS_TEXT(request->session),
+			 AS_WHOLE(request->use_only), AS_TEXT(caller->token),
+			 AS_WHOLE(clock_wall_ms()), AS_WHOLE(expiry_of(caller, request))) < 0)
+		return NULL;
+	return database_row(manager->database, err,
+			    "SELECT " PUBLIC_COLUMNS " FROM tokens WHERE id = ?", AS_TEXT(id));
+}
+
+/* Ends the transaction that made or changed `record`, with the event that says so. */
+static int commit(struct manager *manager, const struct caller *caller, const char *type,
+		  json_t *record, struct error *err)
+{
+	int outcome = -1;
+
+	if (record)
+		outcome = events_record_for_tenant(manager, json_text(record, "tenant", ""), caller,
+						   type, json_pack("{sO}", "token", record), err);
+	return database_end(manager->database, outcome, err);
+}
+
+json_t *token_create(struct manager *manager, const struct caller *caller, json_t *document,
+		     struct error *err)
+{
+	static const struct field fields[] = {
+		{ "tenant", field_string, offsetof(struct token_request, tenant) },
+		{ "name", field_name, offsetof(struct token_request, name) },
+		{ "session", field_string, offsetof(struct token_request, session) },
+		{ "ttl", field_duration, offsetof(struct token_request, ttl_ms) },
+		{ "use_only", field_bool, offsetof(struct token_request, use_only) },
+		{ 0 },
+	};
+	struct token_request request = { 0 };
+	char text[sizeof(PREFIX) + 2 * RANDOM_BYTES] = PREFIX;
+	uint8_t bytes[RANDOM_BYTES];
+
+	if (getrandom(bytes, sizeof(bytes), 0) != sizeof(bytes)) {
+		error_sys(err, "cannot get random bytes for a token");
+		return NULL;
+	}
+	text_hex(text + strlen(PREFIX), bytes, sizeof(bytes));
+	if (fields_read(document, fields, &request, err) < 0 ||
+	    settle_scope(manager, caller, &request, err) < 0 ||
+	    check_room(manager, &request, err) < 0 || database_begin(manager->database, err) < 0)
+		return NULL;
+
+	AUTO_JSON json_t *record = insert(manager, caller, &request, text, err);
+	if (commit(manager, caller, "token.created", record, err) < 0)
+		return NULL;
+	json_object_set_new(record, "token", json_string(text));
+	return take_ptr(&record);
+}
+
+json_t *token_list(struct manager *manager, const struct caller *caller, const struct page *page,
+		   struct error *err)
+{
+	json_t *rows = database_rows(manager->database, err,
+				     "SELECT " PUBLIC_COLUMNS
+				     " FROM tokens WHERE tenant = coalesce(?1, tenant) AND number >"
+				     " coalesce((SELECT number FROM tokens WHERE id = ?2 AND "
+				     "tenant = coalesce(?1, tenant)), 0)"
+				     " ORDER BY number LIMIT ?3",
+				     AS_TEXT(caller_scope(caller)), AS_TEXT(page->after),
+				     AS_WHOLE(page->limit + 1));
+
+	return page_from_rows(page, rows, "id", err);
+}
+
+static json_t *find(struct manager *manager, const struct caller *caller, const char *id,
+		    struct error *err)
+{
+	json_t *row = database_row(manager->database, err,
+				   "SELECT " PUBLIC_COLUMNS " FROM tokens WHERE id = ?1"
+				   " AND tenant = coalesce(?2, tenant)",
+				   AS_TEXT(id), AS_TEXT(caller_scope(caller)));
+
+	if (!json_is_null(row))
+		return row;
+
+	/* It is not quoted, in case it is the token itself. */
+	error_set(err, ERROR_NOT_FOUND, "there is no token with that id");
+	error_remedy(err, "give the id that `sessionctl token ls` shows");
+	return NULL;
+}
+
+json_t *token_revoke(struct manager *manager, const struct caller *caller, const char *id,
+		     struct error *err)
+{
+	AUTO_JSON json_t *before = find(manager, caller, id, err);
+	AUTO_JSON json_t *after = NULL;
+
+	if (!before || database_begin(manager->database, err) < 0)
+		return NULL;
+	if (database_run(
+		    manager->database, err,
+		    "WITH RECURSIVE family (id) AS (VALUES (?1) UNION"
+		    " SELECT tokens.id FROM tokens JOIN family ON tokens.parent = family.id)"
+		    " UPDATE tokens SET revoked_at = ?2 WHERE revoked_at IS NULL AND id IN family",
+		    AS_TEXT(id), AS_WHOLE(clock_wall_ms())) >= 0)
+		after = find(manager, caller, id, err);
+	return commit(manager, caller, "token.revoked", after, err) < 0 ? NULL : take_ptr(&after);
+}

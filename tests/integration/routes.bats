@@ -1,0 +1,143 @@
+#!/usr/bin/env bats
+# Every route, with every kind of token that should not get through. A new route needs a row here.
+
+load ../lib/harness
+load tenants
+
+# ROUTE | the request that aims at the victim's objects | its body | the stranger's status
+requests() {
+	cat <<-END
+		POST /v1/sessions|/v1/sessions|{"environment": "victim-env"}|404
+		POST /v1/sessions|/v1/sessions|{"image": "victim-image"}|404
+		GET /v1/sessions|/v1/sessions?all=true||200
+		GET /v1/sessions/*|/v1/sessions/$SESSION||404
+		GET /v1/sessions/*|/v1/sessions/victim-session||404
+		PATCH /v1/sessions/*|/v1/sessions/$SESSION|{"ttl": "1h"}|404
+		POST /v1/sessions/*/pause|/v1/sessions/$SESSION/pause||404
+		POST /v1/sessions/*/resume|/v1/sessions/$SESSION/resume||404
+		GET /v1/sessions/*/events|/v1/sessions/$SESSION/events||404
+		POST /v1/sessions/*/exec|/v1/sessions/$SESSION/exec|{"argv": ["true"]}|404
+		GET /v1/sessions/*/execs|/v1/sessions/$SESSION/execs||404
+		GET /v1/sessions/*/execs/*|/v1/sessions/$SESSION/execs/$EXEC||404
+		POST /v1/sessions/*/execs/*/signal|/v1/sessions/$SESSION/execs/$EXEC/signal||404
+		GET /v1/sessions/*/ports/*|/v1/sessions/$SESSION/ports/80||404
+		DELETE /v1/sessions/*|/v1/sessions/$SESSION||404
+		POST /v1/run|/v1/run|{"session": {"image": "victim-image"}, "exec": {"argv": ["true"]}}|404
+		POST /v1/volumes|/v1/volumes|{"name": "plain", "size": "16M"}|201
+		GET /v1/volumes|/v1/volumes||200
+		GET /v1/volumes/*|/v1/volumes/victim-volume||404
+		DELETE /v1/volumes/*|/v1/volumes/victim-volume||404
+		POST /v1/images|/v1/images?digest=$DIGEST|not an archive|400
+		GET /v1/images|/v1/images||200
+		GET /v1/images/*|/v1/images/$DIGEST||404
+		DELETE /v1/images/*|/v1/images/victim-image||404
+		POST /v1/environments|/v1/environments|{"name": "plain"}|201
+		GET /v1/environments|/v1/environments||200
+		GET /v1/environments/*|/v1/environments/victim-env||404
+		DELETE /v1/environments/*|/v1/environments/victim-env||404
+		PUT /v1/environments/*|/v1/environments/plain|{}|200
+		POST /v1/tenants|/v1/tenants|{"name": "new"}|403
+		GET /v1/tenants|/v1/tenants||200
+		GET /v1/tenants/*|/v1/tenants/victim||404
+		PATCH /v1/tenants/*|/v1/tenants/victim|{}|403
+		DELETE /v1/tenants/*|/v1/tenants/victim||403
+		GET /v1/tenants/*/events|/v1/tenants/victim/events||404
+		POST /v1/tokens|/v1/tokens|{"tenant": "victim"}|404
+		POST /v1/tokens|/v1/tokens|{"session": "$SESSION"}|404
+		GET /v1/tokens|/v1/tokens||200
+		DELETE /v1/tokens/*|/v1/tokens/$TOKEN_ID||404
+		GET /healthz|/healthz||200
+		GET /metrics|/metrics||403
+		GET /v1/doctor|/v1/doctor||403
+		POST /v1/shutdown|/v1/shutdown||403
+	END
+}
+
+setup_file() {
+	start_manager --listen "$API_ADDRESS"
+	VICTIM=$(add_tenant victim)
+	TOKEN_ID=$(as "$VICTIM" GET /v1/tokens -f | jq -r '.data[0].id')
+	DIGEST=$(as "$VICTIM" POST '/v1/images?name=victim-image' -f -T - <"$BUSYBOX_TAR" | jq -r .digest)
+	as "$VICTIM" PUT /v1/environments/victim-env -f -d '{"image": "victim-image"}'
+	as "$VICTIM" POST /v1/volumes -f -d '{"name": "victim-volume", "size": "16M"}'
+	SESSION=$(as "$VICTIM" POST /v1/sessions -f \
+		-d '{"environment": "victim-env", "name": "victim-session"}' | jq -r .id)
+	EXEC=$(sessionctl exec -d "$SESSION" httpd -f)
+	export VICTIM TOKEN_ID DIGEST SESSION EXEC
+}
+
+# ask STATUS TOKEN ROUTE PATH BODY
+ask() {
+	local upgrade=()
+	[[ $3 != */ports/* ]] || upgrade=(-H 'Connection: Upgrade' -H 'Upgrade: sessiond-port/1')
+	gets "$1" "$2" "${3%% *}" "$4" ${5:+-d "$5"} "${upgrade[@]}"
+}
+
+victims_state() {
+	local list
+	for list in sessions "sessions/$SESSION/events" "sessions/$SESSION/execs" images environments \
+		volumes tokens tenants/victim/events; do
+		as "$VICTIM" GET "/v1/$list" -f
+	done
+}
+
+@test "the table covers every route, and no other" {
+	prints "$(sessiond --routes | cut -d' ' -f1,2 | sort)" sort -u < <(requests | cut -d'|' -f1)
+}
+
+@test "with no token, or a revoked one, every route but /healthz is a 401" {
+	local revoked route path body token before
+	revoked=$(new_token '{"tenant": "victim"}')
+	gets 200 "$revoked" GET "/v1/sessions/$SESSION"
+	api DELETE "/v1/tokens/$(as "$revoked" GET /v1/tokens | jq -r '.data[-1].id')" -f
+	before=$(victims_state)
+	while IFS='|' read -r route path body _; do
+		[[ $path != /healthz ]] || continue
+		for token in '' "$revoked"; do
+			ask 401 "$token" "$route" "$path" "$body"
+			assert_json '.error.code == "unauthorized"'
+		done
+	done < <(requests)
+	prints "$before" victims_state
+}
+
+@test "another tenant finds nothing, learns nothing and changes nothing" {
+	local stranger route path body expected before
+	stranger=$(add_tenant stranger)
+	before=$(victims_state)
+	while IFS='|' read -r route path body expected; do
+		ask "$expected" "$stranger" "$route" "$path" "$body"
+		refute_output --partial 'no route'
+		((expected >= 400)) || refute_output --regexp "victim|$SESSION|$DIGEST|$TOKEN_ID"
+	done < <(requests)
+	prints "$before" victims_state
+}
+
+@test "the owner finds what the stranger did not" {
+	local route path expected
+	while IFS='|' read -r route path _ expected; do
+		if [[ $route == GET* && $route != */ports/* && $expected == 404 ]]; then
+			ask 200 "$VICTIM" "$route" "$path"
+		fi
+	done < <(requests)
+}
+
+@test "a narrowed token reaches only its own session, and use_only changes nothing" {
+	local own whole user route path body needs before
+	own=$(as "$VICTIM" POST /v1/sessions -f -d '{"environment": "victim-env"}' | jq -r .id)
+	whole=$(new_token "{\"session\": \"$own\"}")
+	user=$(new_token "{\"session\": \"$SESSION\", \"use_only\": true}")
+	before=$(victims_state)
+	while IFS='|' read -r route path body _; do
+		if [[ $route == *' /v1/sessions/*'* ]]; then
+			ask 404 "$whole" "$route" "$path" "$body"
+		elif [[ $route != 'GET /v1/sessions' && $route != 'GET /healthz' ]]; then
+			ask 403 "$whole" "$route" "$path" "$body"
+		fi
+		needs=$(sessiond --routes | grep -F "$route " | cut -d' ' -f3)
+		[[ $needs == use ]] || ask 403 "$user" "$route" "$path" "$body"
+	done < <(requests)
+	prints "$before" victims_state
+	prints 'DELETE /v1/sessions/* PATCH /v1/sessions/* POST /v1/sessions/*/pause POST /v1/sessions/*/resume' \
+		xargs < <(sessiond --routes | sed -n 's/ session$//p' | sort)
+}
