@@ -75,6 +75,10 @@ int field_lifetime(json_t *value, void *member, struct error *err)
 
 	if (field_duration(value, ms, err) < 0)
 		return -1;
+
+	/* To the nearest, so that the error of a binary fraction cannot add a millisecond. */
+	if (json_is_real(value))
+		*ms = ((int64_t)(json_real_value(value) * 2000) + 1) / 2;
 	if (*ms > 0 && *ms <= LONGEST_LIFETIME_DAYS * INT64_C(86400000))
 		return 0;
 	error_set(err, ERROR_INVALID, "the duration is too %s", *ms > 0 ? "long" : "short");
@@ -109,6 +113,14 @@ int field_not_offered(json_t *value, void *unused, struct error *err)
 	return error_remedy(err, "remove it, or leave it empty");
 }
 
+/* These are read before the validator, which lists them so that a misspelling can lead to one. */
+static int read_misplaced(json_t *value, void *unused, struct error *err)
+{
+	error_set(err, ERROR_INVALID, "this key cannot stand here");
+	return error_remedy(err,
+			    "one environment cannot name another, and variables go under \"env\"");
+}
+
 static const struct field keys[] = {
 	{ "name", field_name, offsetof(struct environment, name) },
 	{ "description", read_description, offsetof(struct environment, description) },
@@ -129,6 +141,9 @@ static const struct field keys[] = {
 	{ "secrets", field_not_offered, 0 },
 	{ "packages", field_not_offered, 0 },
 	{ "setup", field_not_offered, 0 },
+	{ "config", read_misplaced, 0 },
+	{ "metadata", read_misplaced, 0 },
+	{ "environment", read_misplaced, 0 },
 	{ 0 },
 };
 

@@ -10,6 +10,9 @@ static void the_defaults_are_closed(void **state)
 		assert_described(empty[i], "rootfs", "'read-only'");
 		assert_described(empty[i], "mounts", "[]");
 		assert_described(empty[i], "env", "[]");
+		assert_described(empty[i], "volumes", "[]");
+		assert_described(empty[i], "ttl", "null");
+		assert_described(empty[i], "locked", "false");
 	}
 }
 
@@ -63,6 +66,104 @@ static void mistakes_name_their_key(void **state)
 	assert_refusals(rows, COUNT_OF(rows));
 }
 
+static void lifetimes_and_volumes_are_read(void **state)
+{
+	static const char text[] =
+		"{'ttl': '1h', 'idle_timeout': 1.5, 'mounts': [{'source': '/a', 'target': '/wo'}],"
+		" 'volumes': [{'name': 'a', 'target': '/work//'},"
+		"  {'name': 'b', 'target': '/works', 'size': '64M', 'mode': 'RO'}]}";
+	AUTO_ENVIRONMENT struct environment *environment = settings(text);
+
+	assert_int_equal(environment->ttl_ms, 3600000);
+	assert_int_equal(environment->idle_timeout_ms, 1500);
+	assert_described(text, "idle_timeout", "1.5");
+	assert_described(text, "volumes",
+			 "[{'name': 'a', 'target': '/work', 'size': null, 'mode': 'rw'},"
+			 " {'name': 'b', 'target': '/works', 'size': 67108864, 'mode': 'ro'}]");
+}
+
+#define VOLUME_AT_W "{'volumes': [{'name': 'a', 'target': '/w/x'}"
+#define AND_MOUNT(target) VOLUME_AT_W "], 'mounts': [{'source': '/s', 'target': '" target "'}]}"
+
+static void bad_lifetimes_and_volumes_are_refused(void **state)
+{
+	static const struct refusal rows[] = {
+		{ "{'ttl': 0}", "ttl: the duration is too short" },
+		{ "{'idle_timeout': '3651d'}", "idle_timeout: the duration is too long" },
+		{ "{'volumes': {}}", "expected a list" },
+		{ "{'volumes': [{'name': 'a'}]}", "item 1: \"target\" is missing" },
+		{ "{'volumes': [{'name': '..', 'target': '/w'}]}", "not a valid name" },
+		{ "{'volumes': [{'name': 'a', 'target': '/proc/1'}]}", "nothing can be mounted" },
+		{ "{'volumes': [{'name': 'a', 'target': '/w', 'mode': 'cow'}]}", "one of: ro, rw" },
+		{ "{'volumes': [{'name': 'a', 'target': '/w', 'size': 0}]}", "too small" },
+		{ VOLUME_AT_W ", {'name': 'a', 'target': '/v'}]}", "given twice" },
+		{ VOLUME_AT_W ", {'name': 'b', 'target': '/w/x/'}]}", "clashes" },
+		{ AND_MOUNT("/w/./x"), "clashes" },
+		{ AND_MOUNT("/w"), "clashes" },
+		{ AND_MOUNT("/w/x/y"), "clashes" },
+	};
+
+	assert_refusals(rows, COUNT_OF(rows));
+}
+
+static void what_is_not_offered_is_refused_unless_it_asks_nothing(void **state)
+{
+	static const struct refusal rows[] = {
+		{ "{'exec': false}", "exec: values other than true are not offered" },
+		{ "{'exec': 'once'}", "exec: values other than true are not offered" },
+		{ "{'budget': {'calls': 0}}", "budget: this setting is not offered" },
+		{ "{'secrets': ['A']}", "secrets: this setting is not offered" },
+		{ "{'packages': {'pip': [], 'apt': ['git']}}", "packages: this setting is not" },
+		{ "{'setup': 'make'}", "setup: this setting is not offered" },
+		{ "{'network': {'allow': [{'host': 'a', 'methods': []}]}}", "not offered" },
+	};
+
+	assert_refusals(rows, COUNT_OF(rows));
+	environment_free(settings("{'exec': true, 'budget': {}, 'secrets': [], 'setup': [],"
+				  " 'packages': {'apt': []}}"));
+}
+
+static void every_lifetime_survives_its_description_as_text(void **state)
+{
+	for (int i = 0; i < 2000; i++) {
+		struct error err;
+		char text[64];
+
+		snprintf(text, sizeof(text), "{'ttl': '%ud%ums'}", pick(2) * pick(3649),
+			 1 + pick(99999));
+
+		AUTO_ENVIRONMENT struct environment *first = settings(text);
+		AUTO_JSON json_t *description = environment_describe(first);
+
+		json_object_del(description, "env");
+
+		AUTO_FREE char *stored = json_dumps(description, 0);
+		AUTO_ENVIRONMENT struct environment *second = try_settings(stored, &err);
+
+		assert_claim(text, second && second->ttl_ms == first->ttl_ms);
+	}
+}
+
+static bool have_one_content(const char *a, const char *b)
+{
+	AUTO_ENVIRONMENT struct environment *first = settings(a);
+	AUTO_ENVIRONMENT struct environment *second = settings(b);
+	AUTO_JSON json_t *one = environment_canonical(first);
+	AUTO_JSON json_t *other = environment_canonical(second);
+
+	return json_equal(one, other);
+}
+
+static void the_canonical_form_ignores_only_spelling(void **state)
+{
+	assert_true(have_one_content("{}", "{'env': {}, 'scratch': null, 'locked': false}"));
+	assert_true(have_one_content("{'ttl': '1m', 'network': {'allow': ['A.example.']}}",
+				     "{'network': {'allow': ['a.example']}, 'ttl': 60}"));
+	assert_false(have_one_content("{'env': {'A': '1'}}", "{'env': {'A': '2'}}"));
+	assert_false(have_one_content("{}", "{'limits': {'memory': '1G'}}"));
+	assert_false(have_one_content("{}", "{'scratch': '512M'}"));
+}
+
 /* Whether `key` may hold `count` values of `length` bytes, whose names have 5 characters. */
 static bool fits(const char *key, int count, size_t length)
 {
@@ -103,6 +204,11 @@ int main(void)
 		cmocka_unit_test(the_defaults_are_closed),
 		cmocka_unit_test(settings_are_read_and_described),
 		cmocka_unit_test(mistakes_name_their_key),
+		cmocka_unit_test(lifetimes_and_volumes_are_read),
+		cmocka_unit_test(bad_lifetimes_and_volumes_are_refused),
+		cmocka_unit_test(what_is_not_offered_is_refused_unless_it_asks_nothing),
+		cmocka_unit_test(every_lifetime_survives_its_description_as_text),
+		cmocka_unit_test(the_canonical_form_ignores_only_spelling),
 		cmocka_unit_test(limits_on_labels_and_variables_are_exact),
 	};
 
