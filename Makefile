@@ -54,13 +54,14 @@ AREA_gateway := netns/gateway $(AREA_netns)
 AREA_manager := runtime/manager runtime/sandbox runtime/init images $(AREA_netns)
 AREA_api := runtime/api $(AREA_manager)
 AREA_front := runtime/api/front $(AREA_api)
-AREA_cli := cli cli/client $(AREA_policy)
+AREA_cli := cli/full cli cli/client $(AREA_policy)
 
 objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(filter-out %/main.c,$(wildcard $(1)/*.c)))
 archives = $(patsubst %,$(BUILD)/obj/%.a,$(AREA_$(1))) $(LLHTTP)
 binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
 
-PROGRAMS := sessiond sessionctl session-init session-gateway session-unpack session-front
+PROGRAMS := sessiond sessionctl sessionctl-full session-init session-gateway session-unpack \
+	session-front
 
 .PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm bench cflags
 .SECONDEXPANSION:
@@ -73,6 +74,7 @@ tools: $(call binaries,tests/tools/*.c)
 
 $(BUILD)/sessiond: $(BUILD)/obj/runtime/api/main.o $(call archives,api)
 $(BUILD)/sessionctl: $(BUILD)/obj/cli/main.o $(call archives,cli)
+$(BUILD)/sessionctl-full: $(BUILD)/obj/cli/full/main.o $(call archives,cli)
 $(BUILD)/session-gateway: $(BUILD)/obj/netns/gateway/main.o $(call archives,gateway)
 $(BUILD)/session-front: $(BUILD)/obj/runtime/api/front/main.o $(call archives,front)
 $(BUILD)/session-unpack: $(BUILD)/obj/images/unpack/main.o $(call archives,images)

@@ -14,7 +14,7 @@
 #include "runtime/confine/id_range.h"
 
 #define DEFAULT_TIMEOUT_MS 30000
-#define DEFAULT_MAX_CONNECTIONS 4096
+#define DEFAULT_MAX_CONNECTIONS 8192
 
 #define START_WAIT_MS 30000
 #define STOP_WAIT_MS 2000

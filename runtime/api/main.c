@@ -11,6 +11,7 @@
 #include "runtime/manager/doctor.h"
 
 #define STATUS_USAGE 2
+#define DEFAULT_CONFIG "config.yaml"
 
 static const char usage[] =
 	"Usage: sessiond [OPTIONS]\n"
@@ -18,6 +19,7 @@ static const char usage[] =
 	"\n"
 	"  --root DIR            the state directory (default /var/lib/sessiond)\n"
 	"  --config FILE         the operator's settings, in YAML or JSON; options override them\n"
+	"                        (default DIR/" DEFAULT_CONFIG ", if it exists)\n"
 	"  --listen ADDR:PORT    serve TCP too, to holders of tokens; IPv6 is [ADDR]:PORT\n"
 	"  --cgroup-parent PATH  make cgroups beneath this one, not beneath the manager's own\n"
 	"                        (or SESSIOND_CGROUP_PARENT)\n"
@@ -167,6 +169,19 @@ static int print_routes(struct error *err)
 	return fflush(stdout) < 0 ? error_sys(err, "cannot print the routes") : 0;
 }
 
+static int load_config_file(struct options *options, struct error *err)
+{
+	char path[PATH_MAX];
+
+	if (options->config_file)
+		return config_load(&options->config, options->config_file, err);
+	if (snprintf(path, sizeof(path), "%s/" DEFAULT_CONFIG, options->root) >=
+		    (int)sizeof(path) ||
+	    faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
+		return 0;
+	return config_load(&options->config, path, err);
+}
+
 /* An option beats the environment, which beats the file. */
 static int configure(struct options *options, struct error *err)
 {
@@ -174,7 +189,7 @@ static int configure(struct options *options, struct error *err)
 	struct config *config = &options->config;
 
 	config_set_defaults(config);
-	if (options->config_file && config_load(config, options->config_file, err) < 0)
+	if (load_config_file(options, err) < 0)
 		return -1;
 	if (cgroup_parent && *cgroup_parent)
 		config->cgroup_parent = cgroup_parent;
