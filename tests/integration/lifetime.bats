@@ -6,7 +6,7 @@ load ../lib/harness
 
 # create JSON-MEMBERS [CURL OPTION...]: prints the id.
 create() {
-	api POST /v1/sessions -f -d "{\"image\": \"busybox\", $1}" "${@:2}" | jq -er .id
+	api POST /v1/sessions -f -d "{\"image\": \"busybox\", $1}" "${@:2}" | jq -nr 'input | .id'
 }
 
 field() {

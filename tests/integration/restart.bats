@@ -141,7 +141,7 @@ cgroups_of() {
 	for round in 1 2 3 4 5 6 7 8; do
 		start_manager
 		for _ in 1 2 3; do
-			while id=$(api POST /v1/sessions -f -d '{"image": "busybox"}' | jq -er .id); do
+			while id=$(api POST /v1/sessions -f -d '{"image": "busybox"}' | jq -nr 'input | .id'); do
 				api DELETE "/v1/sessions/$id"
 			done &>/dev/null 3>&- &
 		done

@@ -20,6 +20,15 @@ requests() {
 		GET /v1/sessions/*/execs|/v1/sessions/$SESSION/execs||404
 		GET /v1/sessions/*/execs/*|/v1/sessions/$SESSION/execs/$EXEC||404
 		POST /v1/sessions/*/execs/*/signal|/v1/sessions/$SESSION/execs/$EXEC/signal||404
+		GET /v1/sessions/*/files|/v1/sessions/$SESSION/files?path=/etc/passwd||404
+		PUT /v1/sessions/*/files|/v1/sessions/$SESSION/files?path=/tmp/f|x|404
+		DELETE /v1/sessions/*/files|/v1/sessions/$SESSION/files?path=/tmp/f||404
+		GET /v1/sessions/*/files/tree|/v1/sessions/$SESSION/files/tree?path=/tmp||404
+		PUT /v1/sessions/*/files/tree|/v1/sessions/$SESSION/files/tree?path=/tmp|x|404
+		GET /v1/sessions/*/files/stat|/v1/sessions/$SESSION/files/stat?path=/tmp||404
+		GET /v1/sessions/*/files/list|/v1/sessions/$SESSION/files/list?path=/tmp||404
+		POST /v1/sessions/*/files/mkdir|/v1/sessions/$SESSION/files/mkdir?path=/tmp/d||404
+		POST /v1/sessions/*/files/move|/v1/sessions/$SESSION/files/move?path=/tmp/f&to=/tmp/g||404
 		GET /v1/sessions/*/ports/*|/v1/sessions/$SESSION/ports/80||404
 		DELETE /v1/sessions/*|/v1/sessions/$SESSION||404
 		POST /v1/run|/v1/run|{"session": {"image": "victim-image"}, "exec": {"argv": ["true"]}}|404

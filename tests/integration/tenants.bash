@@ -9,7 +9,7 @@ add_tenant() {
 }
 
 new_token() {
-	api POST /v1/tokens -f -d "$1" | jq -er .token
+	api POST /v1/tokens -f -d "$1" | jq -nr 'input | .token'
 }
 
 # as TOKEN METHOD PATH [CURL OPTION...]: prints the reply's body. An empty token is not sent.

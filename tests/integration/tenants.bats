@@ -12,7 +12,7 @@ setup_file() {
 
 # session_of TOKEN [JSON-MEMBERS]: prints a new session's id.
 session_of() {
-	as "$1" POST /v1/sessions -f -d "{\"image\": \"busybox\"${2:+, $2}}" | jq -er .id
+	as "$1" POST /v1/sessions -f -d "{\"image\": \"busybox\"${2:+, $2}}" | jq -nr 'input | .id'
 }
 
 @test "a token is shown once, and is nowhere on the disk" {
@@ -40,7 +40,7 @@ session_of() {
 	assert_json '.data == []'
 	assert_json '.tenant == "ann" and .ttl == 86400 and .idle_timeout == 3600' "$(api GET "/v1/sessions/$mine")"
 
-	gets 201 "$a" POST '/v1/images?name=private' -T - < <(cat "$BUSYBOX_TAR" - <<<'')
+	gets 201 "$a" POST '/v1/images?name=private' -T - < <(cat "$BUSYBOX_TAR" <(head -c 512 /dev/zero))
 	digest=$(jq -r .digest <<<"$output")
 	gets 404 "$b" POST /v1/sessions -d '{"image": "private"}'
 	gets 404 "$b" POST /v1/sessions -d "{\"image\": \"$digest\"}"
@@ -49,7 +49,7 @@ session_of() {
 	assert_json '.data[] | select(.names == ["busybox"]) | .sessions == 1'
 	gets 403 "$b" DELETE /v1/images/tools
 
-	gets 201 "$b" POST /v1/images -T - < <(cat "$BUSYBOX_TAR" - <<<'')
+	gets 201 "$b" POST /v1/images -T - < <(cat "$BUSYBOX_TAR" <(head -c 512 /dev/zero))
 	gets 200 "$a" DELETE /v1/images/private
 	gets 201 "$b" POST /v1/sessions -d "{\"image\": \"$digest\"}"
 }
@@ -197,7 +197,7 @@ session_of() {
 @test "a removed tenant loses its tokens and images, and keeps its log and its name" {
 	local token id digest
 	token=$(add_tenant leaving)
-	gets 201 "$token" POST /v1/images -T - < <(cat "$BUSYBOX_TAR" - <<<'leaving')
+	gets 201 "$token" POST /v1/images -T - < <(cat "$BUSYBOX_TAR" <(head -c 1024 /dev/zero))
 	digest=$(jq -r '.digest[7:]' <<<"$output")
 	[[ -n $(find "$SESSIONCTL_ROOT/images" -maxdepth 3 -name "*$digest") ]]
 	id=$(session_of "$token")
