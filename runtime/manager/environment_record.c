@@ -16,7 +16,10 @@ static const char *const steps[] = {
 	"  updated_at TIME_INTEGER NOT NULL,"
 	"  bytes INTEGER NOT NULL,"
 	"  document JSON_TEXT NOT NULL," /* last, so that a list never reads its pages */
-	"  PRIMARY KEY (tenant, name))",
+	"  PRIMARY KEY (tenant, name));"
+	"CREATE TRIGGER forget_environments AFTER UPDATE OF removed_at ON tenants BEGIN"
+	"  DELETE FROM environments WHERE tenant = OLD.name;"
+	"END",
 	NULL,
 };
 
@@ -116,8 +119,7 @@ int environment_record_write(struct manager *manager, const char *tenant, const 
 int environment_record_delete(struct manager *manager, const char *tenant, const char *name,
 			      struct error *err)
 {
-	return database_run(
-		manager->database, err,
-		"DELETE FROM environments WHERE tenant = ? AND name = coalesce(?, name)",
-		AS_TEXT(tenant), AS_TEXT(name));
+	return database_run(manager->database, err,
+			    "DELETE FROM environments WHERE tenant = ? AND name = ?",
+			    AS_TEXT(tenant), AS_TEXT(name));
 }

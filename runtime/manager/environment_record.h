@@ -22,6 +22,5 @@ MUST_CHECK int environment_record_write(struct manager *manager, const char *ten
 					const char *name, int64_t version, const json_t *document,
 					struct error *err);
 
-/* With no `name`, all of the tenant's. */
 MUST_CHECK int environment_record_delete(struct manager *manager, const char *tenant,
 					 const char *name, struct error *err);

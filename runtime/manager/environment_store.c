@@ -1,11 +1,9 @@
 #include "runtime/manager/environment_store.h"
 
-#include "runtime/base/text.h"
 #include "runtime/manager/environment_record.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/manager_state.h"
 #include "runtime/policy/environment_file.h"
-#include "runtime/policy/environment_merge.h"
 
 /* What the operator keeps is trusted, so a lesser token of that tenant must not write it. */
 static int check_writer(const struct caller *caller, struct error *err)
@@ -183,65 +181,4 @@ json_t *environment_store_list(struct manager *manager, const struct caller *cal
 			       const struct page *page, struct error *err)
 {
 	return environment_record_list(manager, caller, page, err);
-}
-
-int environment_store_remove_all(struct manager *manager, const char *tenant, struct error *err)
-{
-	return environment_record_delete(manager, tenant, NULL, err);
-}
-
-static struct environment *load_base(struct manager *manager, const struct caller *caller,
-				     json_t *reference, struct environment_choice *choice,
-				     bool *is_operators, struct error *err)
-{
-	const char *name = "";
-
-	if (json_is_object(reference))
-		return environment_parse_written(reference, err);
-	if (field_name(reference, &name, err) < 0)
-		return NULL;
-
-	AUTO_JSON json_t *row = environment_record_find(manager, caller, name, err);
-	if (!row)
-		return NULL;
-	text_copy(choice->name, sizeof(choice->name), name);
-	choice->version = json_whole(row, "version");
-	*is_operators = strcmp(json_text(row, "tenant", ""), OPERATOR_TENANT) == 0;
-	return environment_parse(json_object_get(row, "document"), err);
-}
-
-int environment_store_choose(struct manager *manager, const struct caller *caller, json_t *request,
-			     struct environment_choice *choice, struct error *err)
-{
-	AUTO_ENVIRONMENT struct environment *base = NULL;
-	json_t *reference = json_object_get(request, "environment");
-	bool is_operators = false;
-
-	*choice = (struct environment_choice){ 0 };
-	if (!request)
-		return error_set(err, ERROR_INVALID, "the session's settings are missing");
-	if (reference && !json_is_null(reference)) {
-		base = load_base(manager, caller, reference, choice, &is_operators, err);
-		if (!base)
-			return err->code == ERROR_NOT_FOUND ? -1 : error_prefix(err, "environment");
-	}
-
-	AUTO_JSON json_t *settings = json_built(json_copy(request), err);
-	json_object_del(settings, "environment");
-	choice->document = settings ? environment_merge(base, settings, err) : NULL;
-	if (!choice->document)
-		return -1;
-	if (is_operators) {
-		choice->operators_image =
-			base->image && (base->locked || !json_text(request, "image", NULL));
-		choice->trusted = take_ptr(&base);
-	}
-	return 0;
-}
-
-void environment_choice_clear(struct environment_choice *choice)
-{
-	json_decref(choice->document);
-	environment_free(choice->trusted);
-	*choice = (struct environment_choice){ 0 };
 }

@@ -52,7 +52,3 @@ json_t *environment_store_list(struct manager *manager, const struct caller *cal
 /* Returns what it removed. */
 json_t *environment_store_remove(struct manager *manager, const struct caller *caller,
 				 const char *name, struct error *err);
-
-/* For a tenant that is being removed. It may be called inside a transaction. */
-MUST_CHECK int environment_store_remove_all(struct manager *manager, const char *tenant,
-					    struct error *err);

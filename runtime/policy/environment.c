@@ -247,6 +247,8 @@ json_t *environment_canonical(const struct environment *environment)
 		json_object_del(document, "scratch");
 	if (!environment->limits.memory.asked)
 		json_object_del(limits, "memory");
+	if (!environment->limits.millicpus.asked)
+		json_object_del(limits, "cpus");
 	if (!environment->limits.pids.asked)
 		json_object_del(limits, "pids");
 
