@@ -1,5 +1,6 @@
 #include "runtime/policy/environment.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "runtime/policy/network_settings.h"
@@ -22,6 +23,12 @@ static int read_image(json_t *value, void *member, struct error *err)
 		error_set(err, ERROR_INVALID, "expected 1 to %d characters", LONGEST_IMAGE);
 		return error_remedy(err,
 				    "give an image's name or digest; see `sessionctl image ls`");
+	}
+
+	const char *image = json_string_value(value);
+	if (isspace((unsigned char)image[0]) || isspace((unsigned char)image[strlen(image) - 1])) {
+		error_set(err, ERROR_INVALID, "\"%.200s\" starts or ends with a space", image);
+		return error_remedy(err, "remove it");
 	}
 	return 0;
 }

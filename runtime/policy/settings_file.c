@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "runtime/base/text.h"
 #include "runtime/policy/text_file.h"
 #include "runtime/policy/yaml_document.h"
 #include "runtime/policy/yaml_locate.h"
@@ -48,6 +49,12 @@ static json_t *parse(const struct settings_file *file, char *text, struct error 
 
 	if (!first)
 		return json_null();
+	if (text_starts_with(text + strspn(text, SPACES), "```")) {
+		error_set(err, ERROR_INVALID, "line %zu: a Markdown code fence",
+			  text_file_line_at(text, strspn(text, SPACES)));
+		error_remedy(err, "remove the ``` lines");
+		return NULL;
+	}
 	if (first == '{' || is_named_json(file->name)) {
 		json_t *document = parse_json(text, err);
 
@@ -73,6 +80,28 @@ static int check_shape(const json_t *document, struct error *err)
 	return 0;
 }
 
+static int validate(const struct settings_file *file, const char *text, json_t *document,
+		    struct error *err)
+{
+	if (file->validate(document, file->context, err) == 0)
+		return 0;
+	if (!err->remedy[0] && strstr(err->message, "expected true or false, not a string"))
+		error_remedy(err, "write true or false, unquoted; yes, no, on and off are text");
+
+	size_t line = yaml_locate(text, err->message);
+	return line ? error_prefix(err, "line %zu", line) : -1;
+}
+
+/* Text from a web page has these. They cannot be seen, and the fault shows somewhere else. */
+static void suspect_odd_space(const char *text, struct error *err)
+{
+	const char *at = strstr(text, ":" NO_BREAK_SPACE) ?: strstr(text, "-" NO_BREAK_SPACE);
+
+	if (at)
+		error_remedy(err, "line %zu has a non-breaking space after \"%c\": retype it",
+			     text_file_line_at(text, at - text), *at);
+}
+
 static json_t *read_bytes(const struct settings_file *file, struct error *err)
 {
 	if (file->length > SETTINGS_FILE_MAX_BYTES) {
@@ -82,18 +111,13 @@ static json_t *read_bytes(const struct settings_file *file, struct error *err)
 	}
 
 	AUTO_FREE char *text = text_file_decode(file->bytes, file->length, err);
-	AUTO_JSON json_t *document = text ? parse(file, text, err) : NULL;
-
-	if (!document || check_shape(document, err) < 0)
+	if (!text)
 		return NULL;
-	if (file->validate(document, file->context, err) == 0)
-		return take_ptr(&document);
 
-	size_t line = yaml_locate(text, err->message);
-	if (line)
-		error_prefix(err, "line %zu", line);
-	if (!err->remedy[0] && strstr(err->message, "expected true or false, not a string"))
-		error_remedy(err, "write true or false, unquoted; yes, no, on and off are text");
+	AUTO_JSON json_t *document = parse(file, text, err);
+	if (document && check_shape(document, err) == 0 && validate(file, text, document, err) == 0)
+		return take_ptr(&document);
+	suspect_odd_space(text, err);
 	return NULL;
 }
 

@@ -111,3 +111,12 @@ char *text_file_decode(const char *bytes, size_t length, struct error *err)
 		return NULL;
 	return take_ptr(&text);
 }
+
+size_t text_file_line_at(const char *text, size_t offset)
+{
+	size_t line = 1;
+
+	for (size_t i = 0; i < offset && text[i]; i++)
+		line += text[i] == '\n';
+	return line;
+}

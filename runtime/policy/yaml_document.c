@@ -7,14 +7,13 @@
 #include <string.h>
 
 #include "runtime/policy/settings_file.h"
+#include "runtime/policy/text_file.h"
 #include "runtime/policy/yaml_events.h"
 #include "runtime/policy/yaml_scalar.h"
 
 /* A value costs its text and this. The most leaves room for the longest list of hosts. */
 #define VALUE_COST 32
 #define MOST_COST (4 * SETTINGS_FILE_MAX_BYTES)
-
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reader {
 	struct yaml_events events;

@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "runtime/policy/text_file.h"
+
 int yaml_events_open(struct yaml_events *events, const char *text, struct error *err)
 {
 	*events = (struct yaml_events){ .text = text };
@@ -23,15 +25,6 @@ size_t yaml_events_line(const struct yaml_events *events)
 	return events->event.start_mark.line + 1;
 }
 
-static size_t line_at(const char *text, size_t offset)
-{
-	size_t line = 1;
-
-	for (size_t i = 0; i < offset && text[i]; i++)
-		line += text[i] == '\n';
-	return line;
-}
-
 static bool is_indented_with_tab(const char *text, size_t line)
 {
 	for (; line > 1 && strchr(text, '\n'); line--)
@@ -43,7 +36,7 @@ static int explain(const struct yaml_events *events, struct error *err)
 {
 	const yaml_parser_t *parser = &events->parser;
 	size_t line = parser->error == YAML_READER_ERROR
-			      ? line_at(events->text, parser->problem_offset)
+			      ? text_file_line_at(events->text, parser->problem_offset)
 			      : parser->problem_mark.line + 1;
 
 	if (!parser->problem)
