@@ -41,10 +41,8 @@ static void replay(const struct exec *exec, const struct exec_attachment *attach
 	}
 }
 
-static void catch_up(struct exec_attachment *attachment)
+static void catch_up(const struct exec *exec, struct exec_attachment *attachment)
 {
-	const struct exec *exec = attachment->exec;
-
 	attachment->caught_up = true;
 	if (exec->phase != PHASE_STARTING && !exec->evidence.failure &&
 	    attachment->hooks->on_started)
@@ -60,13 +58,12 @@ static void unlink_attachment(struct exec_attachment *attachment)
 	attachment->exec = NULL;
 }
 
-static void deliver_outcome(struct exec_attachment *attachment)
+static void deliver_outcome(const struct exec *exec, struct exec_attachment *attachment)
 {
-	const struct exec *exec = attachment->exec;
 	struct error err;
 
 	if (!attachment->caught_up)
-		catch_up(attachment);
+		catch_up(exec, attachment);
 	unlink_attachment(attachment);
 	if (exec->evidence.failure_status == EXEC_STATUS_OUR_FAILURE && exec->evidence.failure)
 		attachment->hooks->on_done(attachment->context, NULL, exec->evidence.failure);
@@ -80,9 +77,9 @@ static void on_attached(void *context)
 	struct exec_attachment *attachment = context;
 
 	if (attachment->exec->phase == PHASE_DONE)
-		deliver_outcome(attachment);
+		deliver_outcome(attachment->exec, attachment);
 	else
-		catch_up(attachment);
+		catch_up(attachment->exec, attachment);
 }
 
 void exec_attachments_add(struct exec *exec, struct exec_attachment *attachment)
@@ -179,5 +176,5 @@ void exec_attachments_consumed(struct exec *exec, size_t length)
 void exec_attachments_finish(struct exec *exec)
 {
 	while (!LIST_EMPTY(&exec->attachments))
-		deliver_outcome(LIST_FIRST(&exec->attachments));
+		deliver_outcome(exec, LIST_FIRST(&exec->attachments));
 }

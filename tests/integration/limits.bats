@@ -6,7 +6,7 @@ load ../lib/harness
 
 # Holds about $1 MiB in a variable.
 hog() {
-	echo "x=\$(head -c $1m /dev/zero | tr '\\0' x); echo survived"
+	printf 'x=$(yes | head -c %dm); echo survived' "$1"
 }
 
 @test "scratch full of bytes gives ENOSPC, says so, and rm still runs" {
