@@ -68,15 +68,31 @@ static int take_name(struct environment *environment, const char *name, struct e
 	return 0;
 }
 
+static int check_tenants_content(const struct environment *environment, struct error *err)
+{
+	size_t hosts = allowlist_count(environment->network, LIST_ALLOW) +
+		       allowlist_count(environment->network, LIST_DENY);
+
+	if (environment->mount_count > 0) {
+		error_set(err, ERROR_FORBIDDEN, "mounts: only the operator can mount a host path");
+		return error_remedy(err, "copy the files in, or use a volume");
+	}
+	if (hosts > ENVIRONMENT_STORE_MAX_HOSTS) {
+		error_set(err, ERROR_INVALID,
+			  "network: %zu entries, and a tenant's environment can have %d", hosts,
+			  ENVIRONMENT_STORE_MAX_HOSTS);
+		return error_remedy(err, "cover several hosts at once with *.name or a CIDR");
+	}
+	return 0;
+}
+
 /* `existing` is what the name means to the caller now, or NULL. */
 static int check_change(const struct caller *caller, const struct environment_change *change,
 			const struct environment *environment, const json_t *existing,
 			struct error *err)
 {
-	if (environment->mount_count > 0 && !caller_is_operator(caller)) {
-		error_set(err, ERROR_FORBIDDEN, "mounts: only the operator can mount a host path");
-		return error_remedy(err, "copy the files in, or use a volume");
-	}
+	if (!caller_is_operator(caller) && check_tenants_content(environment, err) < 0)
+		return -1;
 	if (!is_own(existing, caller) && json_is_true(json_object_get(existing, "locked"))) {
 		error_set(err, ERROR_FORBIDDEN, "environment \"%s\" is the operator's, and locked",
 			  environment->name);

@@ -11,6 +11,9 @@
 #define ENVIRONMENT_STORE_MAX_COUNT 1000
 #define ENVIRONMENT_STORE_MAX_BYTES (32 * MIB)
 
+/* In one of a tenant's. A short request that names it makes the manager read them all. */
+#define ENVIRONMENT_STORE_MAX_HOSTS 5000
+
 struct manager;
 
 /* What a request for a session comes to. */

@@ -253,7 +253,8 @@ was_refused() {
 	token=$(add_tenant many '{"quotas": {"request_rate": "unlimited"}}')
 	as "$token" PUT '/v1/environments/bulk-[1-1000]' -f -d '{}' >/dev/null
 	store 429 "$token" another '{}'
-	store 200 "$token" bulk-1 '{"ttl": 1}'
+	store 200 "$token" bulk-1 "$(jq -cn '{network: {allow: [range(5000) | "h\(.)"]}}')"
+	store 400 "$token" bulk-1 "$(jq -cn '{network: {allow: [range(5001) | "h\(.)"]}}')"
 
 	assert_equal "$(stored_for many)" 1000
 	gets 200 "$ROOT" DELETE /v1/tenants/many
