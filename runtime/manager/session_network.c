@@ -152,3 +152,16 @@ void session_network_detach(struct session *session)
 	wakeup_stop(&session->flood.report);
 	report_omissions(session);
 }
+
+struct network *session_network_start(struct manager *manager, struct error *err)
+{
+	const struct network_options options = {
+		.gateway_id = manager->gateway_ids.first,
+		.synthetic_network = manager->config->synthetic_network,
+		.synthetic_prefix_length = manager->config->synthetic_prefix_length,
+		.on_event = session_network_on_event,
+		.on_name = session_network_on_name,
+	};
+
+	return network_start(manager->base, &options, err);
+}

@@ -4,6 +4,9 @@
 #include "netns/network.h"
 #include "runtime/manager/session_state.h"
 
+/* Starts the network, as the config file has it, with the hooks that lead to sessions. */
+struct network *session_network_start(struct manager *manager, struct error *err);
+
 /* `address` is 0, or the one that it had under an earlier manager. */
 MUST_CHECK int session_network_attach(struct session *session, int netns_fd, uint32_t address,
 				      struct error *err);
