@@ -11,6 +11,7 @@
 #include "runtime/base/process.h"
 #include "runtime/base/text.h"
 #include "runtime/init/account.h"
+#include "runtime/init/builtin.h"
 
 #define DEFAULT_DIRECTORY "/scratch"
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -47,17 +48,24 @@ static int prepare(const struct command_spec *spec, struct account *account,
 	/* Out of memory, the kernel then takes a command, and never init or a monitor. */
 	if (file_write_at(AT_FDCWD, "/proc/self/oom_score_adj", "1000") < 0 || setsid() < 0)
 		return error_sys(err, "cannot set up the command's process");
-	if (streams_attach(streams, err) < 0 || set_variables(spec, account, err) < 0 ||
+	if (streams_attach(streams, err) < 0 ||
+	    (!spec->builtin && set_variables(spec, account, err) < 0) ||
 	    account_become(account, err) < 0)
 		return -1;
 	if (chdir(DEFAULT_DIRECTORY) < 0 || chdir(directory) < 0) {
 		error_sys(err, "cannot start in %s", directory);
 		return error_remedy(err, "name a folder in the session that this user may enter");
 	}
+	return 0;
+}
 
-	/* Nobody would see the exit of a command whose monitor is gone. */
-	prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-	process_reset_signals();
+/* With no exec to do it for us. Becoming a user may have made the process dumpable again. */
+static int cut_off_from_monitor(struct error *err)
+{
+	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 ||
+	    prctl(PR_SET_NAME, "session-files", 0, 0, 0) < 0 ||
+	    close_range(STDERR_FILENO + 1, ~0U, 0) < 0)
+		return error_sys(err, "cannot set up the operation's process");
 	return 0;
 }
 
@@ -87,8 +95,15 @@ static _Noreturn void run(const struct command_spec *spec, struct account *accou
 	struct exec_failure failure;
 	struct error err;
 	int status = EXEC_STATUS_OUR_FAILURE;
+	bool prepared = prepare(spec, account, streams, &err) == 0;
 
-	if (prepare(spec, account, streams, &err) == 0) {
+	if (prepared && spec->builtin) {
+		if (cut_off_from_monitor(&err) == 0)
+			builtin_run(spec->argv);
+	} else if (prepared) {
+		/* Nobody would see the exit of a command whose monitor is gone. */
+		prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+		process_reset_signals();
 		execvp(spec->argv[0], spec->argv);
 		status = explain_exec_failure(spec->argv[0], &err);
 	}

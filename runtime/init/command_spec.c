@@ -77,6 +77,9 @@ static int take_string(struct command_spec *spec, char *tagged, struct error *er
 		spec->terminal = true;
 		spec->terminal_size = strtoul(text, NULL, 10);
 		return 0;
+	case COMMAND_BUILTIN:
+		spec->builtin = true;
+		return 0;
 	default:
 		error_set(err, ERROR_UNSUPPORTED, "this session was started by an earlier release");
 		return error_remedy(err, "create a new session");

@@ -17,6 +17,7 @@ enum command_tag {
 	COMMAND_USER = 'u',      /* USER[:GROUP] */
 	COMMAND_DIRECTORY = 'w', /* an absolute path */
 	COMMAND_TERMINAL = 't',  /* rows << 16 | columns, in decimal */
+	COMMAND_BUILTIN = 'b',   /* empty; the arguments are those of builtin_protocol.h */
 };
 
 /* Starts zeroed. */
@@ -44,6 +45,7 @@ struct command_spec {
 	size_t variable_count;
 	const char *user;      /* or NULL */
 	const char *directory; /* or NULL */
+	bool builtin;
 	bool terminal;
 	uint32_t terminal_size;
 };

@@ -2,6 +2,7 @@
  * session-init: pid 1 of a session. It forks a monitor for each command, reaps orphans, and waits
  * for the next manager if this one dies. When it exits the kernel ends the whole session.
  */
+#include <iconv.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -26,6 +27,17 @@ struct init {
 	size_t held_count;
 	struct held_socket held[INIT_MAX_EXECS];
 };
+
+/*
+ * libarchive asks for this to convert names. The C library's would load modules from the session's
+ * files into our process; without it, names keep their bytes.
+ */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+iconv_t iconv_open(const char *to, const char *from)
+{
+	errno = EINVAL;
+	return (iconv_t)-1; // NOLINT(performance-no-int-to-ptr)
+}
 
 static void greet_manager(struct init *init)
 {
@@ -146,7 +158,7 @@ static int set_up(struct init *init)
 		return -1;
 
 	/* Whoever listens is the peer that the next manager sees: that is how it finds our pid. */
-	return listen(INIT_FD_LISTENER, 4);
+	return listen(INIT_FD_LISTENER, SOMAXCONN);
 }
 
 int main(void)

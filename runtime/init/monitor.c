@@ -20,6 +20,7 @@
 #include <sys/wait.h>
 
 #include "runtime/base/message.h"
+#include "runtime/init/builtin.h"
 #include "runtime/init/command.h"
 #include "runtime/init/descendants.h"
 
@@ -28,6 +29,7 @@ struct monitor {
 	int children_fd;
 	struct streams streams;
 	pid_t pid; /* 0 once it has exited */
+	bool builtin;
 	struct exec_exit exit;
 
 	size_t input_start, input_end;
@@ -92,8 +94,11 @@ static void write_input(struct monitor *monitor)
 		monitor->input_start += MAX(n, 0);
 		monitor->consumed += MAX(n, 0);
 	}
-	if (*fd >= 0 && monitor->input_ended && monitor->input_start == monitor->input_end)
-		streams_end_input(&monitor->streams, monitor->mid_line);
+	if (*fd < 0 || !monitor->input_ended || monitor->input_start < monitor->input_end)
+		return;
+	if (monitor->builtin && monitor->pid)
+		kill(monitor->pid, BUILTIN_SIGNAL_WHOLE);
+	streams_end_input(&monitor->streams, monitor->mid_line);
 }
 
 static void note_exit(struct monitor *monitor, int status)
@@ -143,6 +148,17 @@ static void obey(struct monitor *monitor, const struct message *message)
 	}
 }
 
+/* Killed, a built-in could not take back what it had half made. Losing its pipes ends it. */
+static int abandon_builtin(struct monitor *monitor)
+{
+	int status = SIGKILL;
+
+	for (size_t i = 0; i < COUNT_OF(monitor->streams.ours); i++)
+		close_fd(&monitor->streams.ours[i]);
+	waitpid(monitor->pid, &status, 0);
+	return status;
+}
+
 static void hear_manager(struct monitor *monitor)
 {
 	size_t waiting = monitor->input_end - monitor->input_start;
@@ -159,7 +175,8 @@ static void hear_manager(struct monitor *monitor)
 		obey(monitor, &message);
 	} else {
 		monitor->exit.killed = true;
-		note_exit(monitor, descendants_kill(monitor->pid));
+		note_exit(monitor, monitor->builtin ? abandon_builtin(monitor)
+						    : descendants_kill(monitor->pid));
 	}
 }
 
@@ -262,6 +279,7 @@ static int start(struct monitor *monitor, int spec_fd, struct exec_failure *fail
 		error_sys(&err, "cannot watch the command");
 		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
 	}
+	monitor->builtin = spec.builtin;
 	monitor->pid = command_start(&spec, &monitor->streams, failure);
 	return monitor->pid < 0 ? -1 : 0;
 }

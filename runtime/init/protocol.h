@@ -10,7 +10,8 @@
 
 #include <stdint.h>
 
-#define INIT_PROTOCOL_VERSION 1
+/* 2 brought the operations of builtin_protocol.h. */
+#define INIT_PROTOCOL_VERSION 2
 
 /* The descriptors that init starts with. */
 enum {

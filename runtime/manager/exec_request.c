@@ -11,7 +11,6 @@
 
 #define SUMMARY_MAX_BYTES 8192
 #define SUMMARY_MAX_ARGUMENTS 256
-#define USER_MAX_LENGTH 256
 
 /* The keys as they come, before they are decoded. */
 struct raw_request {
@@ -137,6 +136,7 @@ void exec_request_release(struct exec_request *request)
 {
 	json_decref(take_ptr(&request->argv));
 	json_decref(take_ptr(&request->input));
+	json_decref(take_ptr(&request->builtin_details));
 }
 
 int exec_request_write(const struct exec_request *request, struct error *err)
@@ -151,6 +151,8 @@ int exec_request_write(const struct exec_request *request, struct error *err)
 	json_object_foreach(request->env, name, value)
 		command_writer_add(&writer, COMMAND_VARIABLE, "%s=%s", name,
 				   json_string_value(value));
+	if (request->builtin_event)
+		command_writer_add(&writer, COMMAND_BUILTIN, "%s", "");
 	if (request->user)
 		command_writer_add(&writer, COMMAND_USER, "%s", request->user);
 	if (request->cwd)

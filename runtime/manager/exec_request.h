@@ -6,7 +6,9 @@
 
 #include "runtime/base/json.h"
 
-/* `argv` and `input` are its own, and may not be UTF-8. The rest is borrowed from the document. */
+#define USER_MAX_LENGTH 256
+
+/* `argv`, `input` and the details are its own, and the first two may not be UTF-8. */
 struct exec_request {
 	json_t *argv;
 	json_t *env;        /* or NULL */
