@@ -103,6 +103,24 @@ int image_catalog_resolve(struct manager *manager, const struct caller *caller,
 	return 0;
 }
 
+int image_catalog_choose(struct manager *manager, const struct caller *caller,
+			 const char *reference, struct image_choice *choice, struct error *err)
+{
+	*choice = (struct image_choice){ 0 };
+	if (image_catalog_resolve(manager, caller, reference, choice->digest, err) < 0)
+		return -1;
+	text_copy(choice->tree, sizeof(choice->tree), choice->digest);
+	choice->config = json_pack("{s[] ss ss s[] s[]}", "env", "user", "", "working_dir", "",
+				   "entrypoint", "cmd");
+	return json_built(choice->config, err) ? 0 : -1;
+}
+
+void image_choice_clear(struct image_choice *choice)
+{
+	json_decref(take_ptr(&choice->config));
+	json_decref(take_ptr(&choice->layers));
+}
+
 /* A tenant counts its own sessions, and the operator everyone's. */
 static size_t count_sessions(const struct manager *manager, const struct caller *caller,
 			     const char *digest)
