@@ -155,6 +155,7 @@ served_name() {
 	local pid
 	pid=$(front_pid)
 	TOKEN=$(api POST /v1/tokens -d '{"tenant": "operator"}' | jq -er .token)
+	export TOKEN
 	run -0 remote POST /v1/shutdown
 	assert_json '.destroyed == 0'
 	eventually gone "$pid"

@@ -102,8 +102,7 @@ start_with() {
 }
 
 @test "a client whose host falls silent ends its command, quiet or not" {
-	LISTEN=203.0.113.254:0 ADDRESS=203.0.113.254
-	export ADDRESS
+	export LISTEN=203.0.113.254:0 ADDRESS=203.0.113.254
 	start_with 'client_timeout: 2s'
 	on_hosts python3 - <<-'END'
 		import os, subprocess
