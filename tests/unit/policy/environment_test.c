@@ -20,7 +20,7 @@ static void settings_are_read_and_described(void **state)
 {
 	static const char text[] =
 		"{'name': 'job-7', 'image': 'debian', 'labels': {'a/b': 'c'},"
-		" 'rootfs': 'Ephemeral', 'env': {'TOKEN': 's3cret', 'log.level': ''},"
+		" 'rootfs': 'Ephemeral', 'env': {'log.level': '', 'TOKEN': 's3cret'},"
 		" 'network': {'allow': ['A.example.', 'a.example', '*:443'], 'deny': "
 		"['10.0.0.0/8']}}";
 	AUTO_ENVIRONMENT struct environment *environment = settings(text);
