@@ -12,6 +12,7 @@
 #include "cli/attach.h"
 
 #include <poll.h>
+#include <string.h>
 
 #include "cli/print.h"
 #include "cli/signal_relay.h"
@@ -19,6 +20,7 @@
 #include "cli/terminal.h"
 
 #define INPUT_PIECE ((size_t)64 * 1024)
+#define LEAVE_KEY 0x1d /* Ctrl-] */
 
 /* A shell sends no signal when it brings a running job to the foreground, so we have to look. */
 #define FOREGROUND_CHECK_MS 100
@@ -49,12 +51,18 @@ struct attachment {
 static int close_input(struct attachment *self, struct error *err)
 {
 	self->closed[STDIN_FILENO] = true;
+	if (self->settings->visiting && (self->settings->no_stdin || self->settings->terminal))
+		return 0;
 	return exec_stream_send(self->stream, FRAME_STDIN_END, NULL, 0, err);
 }
 
 static int close_output(struct attachment *self, int fd, struct error *err)
 {
 	self->closed[fd] = true;
+	if (self->settings->visiting) {
+		self->outcome->left = true;
+		return 0;
+	}
 	return exec_stream_send_number(self->stream, FRAME_CLOSE_OUTPUT, fd, err);
 }
 
@@ -66,6 +74,14 @@ static int forward_input(struct attachment *self, struct error *err)
 				    room < sizeof(piece) ? room : sizeof(piece));
 	int cause = n < 0 ? errno : 0;
 
+	if (n > 0 && self->settings->visiting && self->input_is_terminal) {
+		const char *key = memchr(piece, LEAVE_KEY, n);
+
+		self->outcome->left = key;
+		if (key == piece)
+			return 0;
+		n = key ? key - piece : n;
+	}
 	if (n > 0)
 		return exec_stream_send(self->stream, FRAME_STDIN, piece, n, err);
 	if (cause == EAGAIN || cause == EINTR || (cause == EIO && terminal_is_in_background()))
@@ -229,7 +245,7 @@ static int pump(struct attachment *self, struct error *err)
 		if (deliver_frames(self, err) < 0)
 			return -1;
 		leave_if_killed(self);
-		if (self->outcome->result)
+		if (self->outcome->result || self->outcome->left)
 			break;
 		if (wait_and_move(self, err) < 0)
 			return -1;
@@ -255,7 +271,7 @@ int attach_run(struct exec_stream *stream, const struct attach_settings *setting
 
 	self.outputs_are_one =
 		stdio_port_is_same(&self.ports[STDOUT_FILENO], &self.ports[STDERR_FILENO]);
-	if (signal_relay_open(&self.signals, settings->terminal, err) < 0)
+	if (signal_relay_open(&self.signals, !settings->visiting, settings->terminal, err) < 0)
 		return -1;
 
 	int result = pump(&self, err);

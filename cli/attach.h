@@ -7,10 +7,14 @@ struct attach_settings {
 	bool terminal;
 	bool no_stdin;
 	bool quiet;
+
+	/* The command is in the background: our signals and our leaving do not reach it. */
+	bool visiting;
 };
 
 struct attach_outcome {
 	json_t *result; /* the exit frame's, or NULL; the caller releases it */
+	bool left;      /* a visitor went before the command had ended */
 	bool mid_line;  /* standard error stands after an unfinished line of the command's */
 };
 

@@ -22,7 +22,9 @@ struct command {
 	size_t min_operands;
 	size_t max_operands;
 	unsigned option_sets;
-	bool runs_program; /* its last required operand starts a program's own words */
+	bool runs_program;    /* its last required operand starts a program's own words */
+	bool passes_status;   /* it exits with a program's status, so its own failures are 125 */
+	bool needs_libraries; /* see libraries.h */
 	command_checker *check;
 	command_runner *run;
 	const char *summary;
@@ -38,10 +40,22 @@ bool command_is_in_family(const struct command *command, const char *family);
 /* `family` may be NULL. The error suggests the nearest command. */
 const struct command *commands_find(const char *family, const char *word, struct error *err);
 
-command_checker check_create, check_destroy, check_exec, check_run;
+command_checker check_changes, check_create, check_destroy, check_exec, check_run, check_port;
+command_checker check_cp, check_files, check_files_mv, check_files_rm, check_token_revoke;
+
 command_runner command_create, command_destroy, command_ls, command_inspect;
 command_runner command_exec, command_run;
-command_runner command_events;
+command_runner command_events, command_tenant_events;
+command_runner command_pause, command_resume, command_extend;
+command_runner command_execs, command_attach, command_wait, command_signal;
+command_runner command_port;
+command_runner command_cp, command_files_ls, command_files_stat, command_files_mkdir;
+command_runner command_files_mv, command_files_rm;
+command_runner command_volume_create, command_volume_ls, command_volume_rm;
+command_runner command_environment_apply, command_environment_ls, command_environment_show;
+command_runner command_environment_rm;
+command_runner command_tenant_add, command_tenant_ls, command_tenant_show, command_tenant_set;
+command_runner command_tenant_rm, command_token_create, command_token_ls, command_token_revoke;
 command_runner command_image_import, command_image_ls, command_image_inspect, command_image_rm;
 command_runner command_doctor, command_shutdown;
 command_runner command_help;

@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "cli/text_file.h"
 #include "runtime/base/file.h"
 #include "runtime/base/text.h"
+#include "runtime/policy/text_file.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define LEFT_DOUBLE_QUOTE "\xe2\x80\x9c"

@@ -1,4 +1,4 @@
-/* events: one line each, as "TIME TYPE [HOST:PORT] key=value ...", or as JSON. */
+/* events and tenant events: one line each, as "TIME TYPE [HOST:PORT] key=value ...", or as JSON. */
 #include <string.h>
 
 #include "cli/client/event_stream.h"
@@ -74,5 +74,14 @@ int command_events(struct invocation *call, struct error *err)
 	url_add_query(&url, "after", call->after);
 	if (call->follow)
 		return event_stream_follow(&call->client, &url, show_event, call, err);
+	return client_visit(&call->client, &url, show_event, call, err);
+}
+
+int command_tenant_events(struct invocation *call, struct error *err)
+{
+	struct url url;
+
+	url_init(&url, "/v1/tenants/*/events", call->operands[0]);
+	url_add_query(&url, "after", call->after);
 	return client_visit(&call->client, &url, show_event, call, err);
 }

@@ -1,7 +1,7 @@
-/* exec and run: building the request, and saying afterwards what stood in the command's way. */
+/* exec and run. */
 #include "cli/arguments.h"
-#include "cli/attach.h"
 #include "cli/commands.h"
+#include "cli/exec_result.h"
 #include "cli/new_session.h"
 #include "cli/print.h"
 #include "cli/terminal.h"
@@ -25,6 +25,8 @@ static int complete_exec(struct invocation *call, char *const *words, struct err
 {
 	if (call->background)
 		json_object_set_new(call->exec, "background", json_true());
+	if (call->background && call->stdin_asked)
+		json_object_set_new(call->exec, "open_stdin", json_true());
 	if (call->terminal) {
 		struct winsize size = terminal_size();
 
@@ -44,80 +46,19 @@ static void *start(const struct invocation *call, const struct url *url, const j
 	return exec_stream_open(&call->client, url, body, err);
 }
 
-static void note_hosts(json_t *notes, const json_t *hosts, const char *verb)
-{
-	json_t *entry;
-	size_t i;
-
-	json_array_foreach(hosts, i, entry) {
-		char port[24] = "";
-		char note[1024];
-
-		if (json_whole(entry, "port") > 0)
-			snprintf(port, sizeof(port), ":%lld", (long long)json_whole(entry, "port"));
-		snprintf(note, sizeof(note), "%s %s%s: %s", verb, json_text(entry, "host", "?"),
-			 port, json_text(entry, "reason", "no reason given"));
-		json_object_set_new_nocheck(notes, note, json_null());
-	}
-}
-
-static void print_notes(const json_t *result, bool mid_line)
-{
-	AUTO_JSON json_t *notes = json_object(); /* its keys: an ordered set */
-	const char *note;
-	json_t *value;
-	size_t i;
-
-	note_hosts(notes, json_object_get(result, "refused"), "refused");
-	note_hosts(notes, json_object_get(result, "failed"), "could not reach");
-	json_array_foreach(json_object_get(result, "notices"), i, value)
-		json_object_set_new(notes, json_text(value, "message", NULL), json_null());
-
-	if (mid_line && json_object_size(notes) > 0)
-		fputc('\n', stderr);
-	json_object_foreach(notes, note, value)
-		print_note("%s", note);
-}
-
-static int exit_status_of(const json_t *result, struct error *err)
-{
-	json_t *code = json_object_get(result, "exit_code");
-	json_int_t status = json_is_integer(code) ? json_integer_value(code) : -1;
-
-	if (status < 0 || status > 255)
-		return error_set(err, ERROR_INTERNAL, "the manager sent no exit status");
-	return status;
-}
-
-static int follow(const struct invocation *call, struct exec_stream *stream, struct error *err)
-{
-	struct attach_settings settings = {
-		.terminal = call->terminal,
-		.no_stdin = call->no_stdin,
-		.quiet = call->quiet,
-	};
-	struct attach_outcome outcome = { 0 };
-	int failed = attach_run(stream, &settings, &outcome, err);
-	AUTO_JSON json_t *result = outcome.result;
-
-	if (!call->quiet)
-		print_notes(result, outcome.mid_line);
-	return failed ? -1 : exit_status_of(result, err);
-}
-
 static int report_background(const struct invocation *call, const json_t *reply, const char *id_key,
 			     struct error *err)
 {
 	if (!call->quiet) {
 		print_warnings(json_object_get(reply, "warnings"));
-		print_notes(reply, false);
+		exec_result_print_notes(reply, false);
 	}
 	if (call->json)
 		print_json(reply);
 
 	/* A program that could not be started has its result already. */
 	if (json_object_get(reply, "exit_code"))
-		return exit_status_of(reply, err);
+		return exec_result_status(reply, err);
 	if (!call->json)
 		print_line(json_text(reply, id_key, ""));
 	return STATUS_OK;
@@ -129,10 +70,16 @@ static int finish(const struct invocation *call, void *started, const char *id_k
 {
 	AUTO_JSON json_t *reply = call->background ? started : NULL;
 	AUTO_EXEC_STREAM struct exec_stream *stream = call->background ? NULL : started;
+	struct attach_settings settings = {
+		.terminal = call->terminal,
+		.no_stdin = call->no_stdin,
+		.quiet = call->quiet,
+	};
 
 	if (!started)
 		return -1;
-	return reply ? report_background(call, reply, id_key, err) : follow(call, stream, err);
+	return reply ? report_background(call, reply, id_key, err)
+		     : exec_result_follow(stream, &settings, err);
 }
 
 int command_exec(struct invocation *call, struct error *err)

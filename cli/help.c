@@ -34,7 +34,7 @@ static void print_options(FILE *out, const struct command *command)
 			continue;
 		snprintf(form, sizeof(form), "%s --%s %s", option->letter ? letter : "   ",
 			 option->name, option->value ? option->value : "");
-		fprintf(out, "  %-26s  %s\n", form, option->help);
+		fprintf(out, "  %-28s  %s\n", form, option->help);
 	}
 }
 
@@ -46,7 +46,7 @@ void help_print_overview(FILE *out, const char *family)
 	      out);
 	for (const struct command *command = commands; command->name; command++)
 		if (!family || command_is_in_family(command, family))
-			fprintf(out, "  %-14s %s\n", command->name, command->summary);
+			fprintf(out, "  %-18s %s\n", command->name, command->summary);
 	print_options(out, NULL);
 	print_examples(out, overview_examples);
 	fputs("\nFor a command's own options: sessionctl COMMAND --help\n", out);
@@ -59,7 +59,7 @@ void help_print_command(FILE *out, const struct command *command)
 		command->summary);
 	print_options(out, command);
 	print_examples(out, command->examples);
-	if (command->runs_program)
+	if (command->passes_status)
 		fputs("\nExits with the command's status, or 128+N for signal N, 124 timed out,\n"
 		      "125 sessionctl's own failure, 126 not executable, 127 not found.\n",
 		      out);

@@ -148,7 +148,9 @@ json_t *image_file_upload(struct image_file *file, const struct client *client,
 			  const struct image_upload *settings, struct error *err)
 {
 	struct sending sending = { .file = file };
-	struct upload upload = { .fd = file->fd, .observe = observe, .context = &sending };
+	struct upload upload = {
+		.method = "POST", .fd = file->fd, .observe = observe, .context = &sending
+	};
 	struct url url;
 
 	url_init(&url, "/v1/images", NULL);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/option_readers.h"
 #include "runtime/base/text.h"
 
 /* `attached` is the value that was part of the option's own word, if any. */
@@ -130,8 +130,9 @@ int invocation_parse(struct invocation *call, int argc, char **argv, struct erro
 		.operands = calloc(argc + 1, sizeof(char *)),
 		.session = json_object(),
 		.exec = json_object(),
+		.body = json_object(),
 		.env = json_object(),
-		.file_env = json_object(),
+		.env_files = json_array(),
 		.filters = json_array(),
 		.warnings = json_array(),
 	};
@@ -141,7 +142,6 @@ int invocation_parse(struct invocation *call, int argc, char **argv, struct erro
 		return -1;
 	if (call->help || call->version || !call->command)
 		return 0;
-	json_object_update_missing(call->env, call->file_env);
 	return check_operands(call, err);
 }
 
@@ -150,8 +150,30 @@ void invocation_release(struct invocation *call)
 	free(call->operands);
 	json_decref(call->session);
 	json_decref(call->exec);
+	json_decref(call->body);
 	json_decref(call->env);
-	json_decref(call->file_env);
+	json_decref(call->env_files);
 	json_decref(call->filters);
 	json_decref(call->warnings);
+}
+
+int invocation_read_env_files(struct invocation *call, struct error *err)
+{
+	AUTO_JSON json_t *variables = json_object();
+	json_t *path;
+	size_t i;
+
+	json_array_foreach(call->env_files, i, path)
+		if (option_read_env_file(call, json_string_value(path), variables, err) < 0)
+			return error_prefix(err, "--env-file");
+	if (json_object_update_missing(call->env, variables) < 0)
+		return error_sys(err, "cannot hold the variables");
+	return 0;
+}
+
+int invocation_name_body(struct invocation *call, const char *key, struct error *err)
+{
+	if (json_object_set_new(call->body, key, json_string(call->operands[0])) < 0)
+		return error_set(err, ERROR_INVALID, "\"%s\" is not UTF-8", call->operands[0]);
+	return 0;
 }

@@ -51,11 +51,6 @@ static int find_user_root(char root[PATH_MAX], struct error *err)
 
 int local_manager_find_root(const char *chosen, char root[PATH_MAX], struct error *err)
 {
-	if (variable("SESSIONCTL_HOST")) {
-		error_set(err, ERROR_UNSUPPORTED,
-			  "SESSIONCTL_HOST is set, but this version reaches only a local manager");
-		return error_remedy(err, "unset it to use the manager on this machine");
-	}
 	if (!chosen)
 		chosen = variable("SESSIONCTL_ROOT");
 	if (!chosen && geteuid() != 0)

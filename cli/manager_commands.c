@@ -6,7 +6,7 @@
 #include "cli/client/exchange.h"
 #include "cli/commands.h"
 #include "cli/local_manager.h"
-#include "cli/print.h"
+#include "cli/records.h"
 #include "runtime/base/clock.h"
 
 #define EXIT_WAIT_MS 60000
@@ -31,7 +31,7 @@ static void print_check(const json_t *check)
 
 int command_doctor(struct invocation *call, struct error *err)
 {
-	struct client client = { .root = call->client.root };
+	struct client client = { .root = call->client.root, .remote = call->client.remote };
 	struct url url;
 	AUTO_JSON json_t *report =
 		client_call(&client, "GET", url_init(&url, "/v1/doctor", NULL), NULL, err);
@@ -39,7 +39,7 @@ int command_doctor(struct invocation *call, struct error *err)
 	json_t *check;
 	size_t i;
 
-	if (!report && transport_is_absent(err))
+	if (!report && !client.remote && transport_is_absent(err))
 		report = local_manager_doctor(client.root, err);
 	if (!report)
 		return -1;
@@ -126,7 +126,9 @@ static json_t *stop_manager(const char *root, struct error *err)
 
 int command_shutdown(struct invocation *call, struct error *err)
 {
-	AUTO_JSON json_t *result = stop_manager(call->client.root, err);
+	AUTO_JSON json_t *result = call->client.remote
+					   ? records_call(call, "POST", "/v1/shutdown", NULL, err)
+					   : stop_manager(call->client.root, err);
 
 	if (!result)
 		return -1;

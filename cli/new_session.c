@@ -1,43 +1,96 @@
 #include "cli/new_session.h"
 
 #include "cli/image_file.h"
+#include "cli/libraries.h"
 
-static void *request_with(struct invocation *call, const char *image, session_request *request,
-			  struct error *err)
+struct creation {
+	struct invocation *call;
+	session_request *request;
+	json_t *holder; /* the document whose "image" counts */
+};
+
+static void *request_with(const struct creation *self, const char *image, struct error *err)
 {
-	if (json_object_set_new(call->session, "image", json_string(image)) < 0) {
+	if (json_object_set_new(self->holder, "image", json_string(image)) < 0) {
 		error_set(err, ERROR_INVALID, "the image name \"%s\" is not UTF-8", image);
 		return NULL;
 	}
-	return request(call, err);
+	return self->request(self->call, err);
 }
 
-static void *request_with_file(struct invocation *call, session_request *request, struct error *err)
+static void *request_with_file(const struct creation *self, const char *path, struct error *err)
 {
+	const struct invocation *call = self->call;
 	CLEANUP(image_file_close) struct image_file file;
 
-	if (image_file_open(&file, call->image, err) < 0)
+	if (image_file_open(&file, path, err) < 0)
 		return NULL;
-	if (file.reference[0]) {
-		void *result = request_with(call, file.reference, request, err);
+
+	/* A repeat must have the same body, and only the digest is the same every time. */
+	if (file.reference[0] && !call->idempotency_key) {
+		void *result = request_with(self, file.reference, err);
 
 		if (result || err->code != ERROR_IMAGE_NOT_FOUND)
 			return result;
 	}
 
 	AUTO_JSON json_t *image = image_file_upload_once(&file, &call->client, call->quiet, err);
-	return image ? request_with(call, json_text(image, "digest", ""), request, err) : NULL;
+	return image ? request_with(self, json_text(image, "digest", ""), err) : NULL;
+}
+
+static void *request_with_flag(const struct creation *self, const char *image, struct error *err)
+{
+	if (image_file_is_meant(image))
+		return request_with_file(self, image, err);
+
+	void *result = request_with(self, image, err);
+	if (!result && err->code == ERROR_IMAGE_NOT_FOUND && access(image, F_OK) == 0)
+		error_remedy(err, "to use the file of that name, write --image ./%s", image);
+	return result;
+}
+
+/* The manager merges the flags over the environment, so that there is one set of rules. */
+static int add_environment(struct invocation *call, struct error *err)
+{
+	json_t *environment;
+
+	if (!call->environment)
+		return 0;
+	if (image_file_is_meant(call->environment))
+		environment = call->libraries->read_environment(call->environment, err);
+	else if (!(environment = json_string(call->environment)))
+		error_set(err, ERROR_INVALID, "\"%s\" is not UTF-8", call->environment);
+	return json_object_set_new(call->session, "environment", environment);
+}
+
+static void *request_session(struct invocation *call, session_request *request, struct error *err)
+{
+	json_t *environment = json_object_get(call->session, "environment");
+	AUTO_JSON json_t *image = json_incref(json_object_get(environment, "image"));
+
+	if (call->image)
+		return request_with_flag(&(struct creation){ call, request, call->session },
+					 call->image, err);
+	if (json_is_string(image) && json_string_value(image)[0] == '/')
+		return request_with_file(&(struct creation){ call, request, environment },
+					 json_string_value(image), err);
+	return request(call, err);
 }
 
 void *new_session_request(struct invocation *call, session_request *request, struct error *err)
 {
 	if (json_object_size(call->env) > 0)
 		json_object_set(call->session, "env", call->env);
-	if (image_file_is_meant(call->image))
-		return request_with_file(call, request, err);
+	if (add_environment(call, err) < 0)
+		return NULL;
 
-	void *result = request_with(call, call->image, request, err);
-	if (!result && err->code == ERROR_IMAGE_NOT_FOUND && access(call->image, F_OK) == 0)
-		error_remedy(err, "to use the file of that name, write --image ./%s", call->image);
+	call->client.idempotency_key = call->idempotency_key;
+	void *result = request_session(call, request, err);
+	call->client.idempotency_key = NULL;
+
+	if (!result && err->code == ERROR_NOT_FOUND && call->environment &&
+	    !image_file_is_meant(call->environment) && access(call->environment, F_OK) == 0)
+		error_remedy(err, "to use the file of that name, write --environment ./%s",
+			     call->environment);
 	return result;
 }

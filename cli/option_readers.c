@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/env_file.h"
 #include "runtime/base/text.h"
 #include "runtime/base/units.h"
 
@@ -74,6 +73,42 @@ int option_word(struct invocation *call, const struct option_spec *option, const
 {
 	*(const char **)member_of(call, option) = value;
 	return *value ? 0 : refuse_empty(err);
+}
+
+int option_path(struct invocation *call, const struct option_spec *option, const char *value,
+		struct error *err)
+{
+	if (!*value)
+		return refuse_empty(err);
+	if (json_array_append_new(*(json_t **)member_of(call, option), json_string_nocheck(value)) <
+	    0)
+		return error_sys(err, "cannot hold the path");
+	return 0;
+}
+
+int option_header(struct invocation *call, const struct option_spec *option, const char *value,
+		  struct error *err)
+{
+	for (const char *at = value; *at; at++)
+		if (*at < ' ' || *at > '~')
+			return error_set(err, ERROR_INVALID, "\"%s\" is not printable ASCII",
+					 value);
+	return option_word(call, option, value, err);
+}
+
+int option_true(struct invocation *call, const struct option_spec *option, const char *value,
+		struct error *err)
+{
+	return stored(store(call, option, json_true()), option->name, err);
+}
+
+int option_reset(struct invocation *call, const struct option_spec *option, const char *value,
+		 struct error *err)
+{
+	struct option_spec named = *option;
+
+	named.key = value;
+	return *value ? stored(store(call, &named, json_null()), value, err) : refuse_empty(err);
 }
 
 int option_text(struct invocation *call, const struct option_spec *option, const char *value,
@@ -213,49 +248,36 @@ int option_mount(struct invocation *call, const struct option_spec *option, cons
 		      err);
 }
 
-/* No message here quotes the variable's value, which may be a secret. */
-static int set_variable(struct invocation *call, json_t *variables, const char *name,
-			const char *value, struct error *err)
+int option_volume(struct invocation *call, const struct option_spec *option, const char *value,
+		  struct error *err)
 {
-	if (!value)
-		value = getenv(name);
-	if (!value) {
-		json_array_append_new(
-			call->warnings,
-			json_sprintf("%s is not set here, so it is not passed on", name));
-		return 0;
+	const char *target = strchr(value, ':');
+
+	if (!target || target == value || target[1] != '/' || strchr("./~", value[0])) {
+		error_set(err, ERROR_INVALID, "expected NAME:TARGET[:ro|rw], not \"%s\"", value);
+		return error_remedy(err, "as in work:/workspace; for a host path, use --mount");
 	}
-	if (json_object_set_new(variables, name, json_string(value)) < 0)
-		return error_set(err, ERROR_INVALID, "%s or its value is not UTF-8", name);
-	return 0;
+
+	const char *mode = strchrnul(target + 1, ':');
+	json_t *volume =
+		json_pack("{ss# ss# ss}", "name", value, (int)(target - value), "target",
+			  target + 1, (int)(mode - target - 1), "mode", *mode ? mode + 1 : "rw");
+	return stored(json_array_append_new(collection_of(call, option, json_array), volume), value,
+		      err);
 }
 
-int option_variable(struct invocation *call, const struct option_spec *option, const char *value,
-		    struct error *err)
+/* An amount is a number if it is spelled as one, and otherwise text: "16G", "unlimited". */
+int option_quota(struct invocation *call, const struct option_spec *option, const char *value,
+		 struct error *err)
 {
-	const char *equals = strchr(value, '=');
-	AUTO_FREE char *name = strndup(value, strcspn(value, "="));
+	const char *equals = find_equals(value, err);
 
-	if (!name || !*name)
-		return error_set(err, ERROR_INVALID, "the variable has no name");
-	return set_variable(call, *(json_t **)member_of(call, option), name,
-			    equals ? equals + 1 : NULL, err);
-}
-
-int option_env_file(struct invocation *call, const struct option_spec *option, const char *value,
-		    struct error *err)
-{
-	AUTO_JSON json_t *variables = env_file_read(value, err);
-	const char *name;
-	json_t *setting;
-
-	if (!variables)
+	if (!equals)
 		return -1;
-	if (json_object_size(variables) == 0)
-		json_array_append_new(call->warnings, json_sprintf("%s sets no variables", value));
-	json_object_foreach(variables, name, setting)
-		if (set_variable(call, *(json_t **)member_of(call, option), name,
-				 json_string_value(setting), err) < 0)
-			return -1;
-	return 0;
+
+	AUTO_JSON json_t *number = json_loads(equals + 1, JSON_DECODE_ANY, NULL);
+	json_t *amount = json_is_number(number) ? take_ptr(&number) : json_string(equals + 1);
+	return stored(json_object_setn_new(collection_of(call, option, json_object), value,
+					   equals - value, amount),
+		      value, err);
 }

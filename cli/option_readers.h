@@ -11,7 +11,8 @@ option_reader option_flag;     /* bool */
 option_reader option_word;     /* const char *, not empty */
 option_reader option_filter;   /* a list of "K=V" */
 option_reader option_variable; /* an object: K=V, or K from our own environment */
-option_reader option_env_file; /* an object */
+option_reader option_path;     /* a list of paths */
+option_reader option_header;   /* const char *, fit for an HTTP header */
 
 /* Into a document, under the option's key. */
 option_reader option_text;
@@ -23,3 +24,13 @@ option_reader option_label;
 option_reader option_hosts;
 option_reader option_denied_hosts;
 option_reader option_mount;
+option_reader option_volume;
+option_reader option_quota;
+option_reader option_true;
+
+/* Into a document, under the key that the value names: a null. */
+option_reader option_reset;
+
+/* The later half of --env-file: adds the file's variables to `variables`. */
+MUST_CHECK int option_read_env_file(struct invocation *call, const char *path, json_t *variables,
+				    struct error *err);

@@ -16,6 +16,19 @@ enum option_set {
 	SET_DESTROY = 1 << 8,
 	SET_EVENTS = 1 << 9,
 	SET_IMPORT = 1 << 10,
+	SET_AFTER = 1 << 11,
+	SET_APPLY = 1 << 12,
+	SET_EXTEND = 1 << 13,
+	SET_ATTACH = 1 << 14,
+	SET_TENANT = 1 << 15,
+	SET_RESET = 1 << 16,
+	SET_TOKEN = 1 << 17,
+	SET_VOLUME = 1 << 18,
+	SET_FILES = 1 << 19,
+	SET_STAT = 1 << 20,
+	SET_MKDIR = 1 << 21,
+	SET_MV = 1 << 22,
+	SET_RM = 1 << 23,
 };
 
 struct option_spec;

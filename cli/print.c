@@ -3,13 +3,24 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "cli/times.h"
 #include "runtime/base/text.h"
 #include "runtime/base/units.h"
 
 /* ASCII only, since jansson leaves C1 controls and direction overrides as they are. */
 #define JSON_STYLE (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 #define MAX_COLUMNS 8
-#define KEY_WIDTH 14
+#define KEY_WIDTH 21
+#define LARGEST_MEASURE 1e15
+#define SHORTEST_SECRET 16
+
+static char concealed[512];
+
+void print_conceal(const char *secret)
+{
+	if (strlen(secret) >= SHORTEST_SECRET)
+		text_copy(concealed, sizeof(concealed), secret);
+}
 
 void print_note(const char *format, ...)
 {
@@ -20,6 +31,11 @@ void print_note(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(raw, sizeof(raw), format, args);
 	va_end(args);
+	for (char *at; *concealed && (at = strstr(raw, concealed));) {
+		char *end = at + strlen(concealed);
+
+		memmove(stpcpy(at, "[token]"), end, strlen(end) + 1);
+	}
 	fflush(stdout);
 	fprintf(stderr, "sessionctl: %s\n", text_escape(clean, sizeof(clean), raw, strlen(raw)));
 }
@@ -105,37 +121,62 @@ void print_value(const json_t *value)
 	}
 }
 
-static void print_field(int indent, const char *key, const json_t *value)
-{
-	bool is_size = !strcmp(key, "memory") || !strcmp(key, "scratch") || !strcmp(key, "bytes");
-	int padding = KEY_WIDTH - indent - (int)strnlen(key, KEY_WIDTH);
-	char size[UNITS_TEXT_SIZE];
+/* The numbers that have a unit, by their keys. */
+static const struct {
+	const char *key;
+	int milliseconds; /* in one of it; 0 for bytes */
+} measures[] = {
+	{ "bytes", 0 },      { "bytes_received", 0 }, { "bytes_sent", 0 }, { "image_bytes", 0 },
+	{ "memory", 0 },     { "memory_bytes", 0 },   { "scratch", 0 },    { "scratch_bytes", 0 },
+	{ "size", 0 },       { "volume_bytes", 0 },   { "cpu_ms", 1 },     { "idle_timeout", 1000 },
+	{ "max_ttl", 1000 }, { "time_left", 1000 },   { "ttl", 1000 },
+};
 
-	printf("%*s", indent, "");
-	print_escaped(key);
-	printf(":%*s", padding > 0 ? padding : 1, "");
-	if (is_size && json_is_integer(value))
-		fputs(units_format_size(size, json_integer_value(value)), stdout);
-	else
-		print_value(value);
-	putchar('\n');
+/* Returns NULL if `value` has no unit. */
+static const char *format_measure(const char *key, const json_t *value, char out[UNITS_TEXT_SIZE])
+{
+	double number = json_number_value(value);
+
+	if (!json_is_number(value) || number < 0 || number > LARGEST_MEASURE)
+		return NULL;
+	for (size_t i = 0; i < COUNT_OF(measures); i++)
+		if (strcmp(measures[i].key, key) == 0)
+			return measures[i].milliseconds
+				       ? times_format_span(
+						 out, (int64_t)(number * measures[i].milliseconds))
+				       : units_format_size(out, (uint64_t)number);
+	return NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): jansson bounds a document's depth. */
+static void print_fields(int indent, const json_t *record)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach((json_t *)record, key, value) {
+		int padding = KEY_WIDTH - indent - (int)strnlen(key, KEY_WIDTH);
+		char text[UNITS_TEXT_SIZE];
+
+		printf("%*s", indent, "");
+		print_escaped(key);
+		if (json_object_size(value) > 0) {
+			puts(":");
+			print_fields(indent + 2, value);
+			continue;
+		}
+		printf(":%*s", padding > 0 ? padding : 1, "");
+		if (format_measure(key, value, text))
+			fputs(text, stdout);
+		else
+			print_value(value);
+		putchar('\n');
+	}
 }
 
 void print_record(const json_t *record)
 {
-	const char *key, *inner_key;
-	json_t *value, *inner;
-
-	json_object_foreach((json_t *)record, key, value) {
-		if (json_object_size(value) == 0) {
-			print_field(0, key, value);
-			continue;
-		}
-		print_escaped(key);
-		puts(":");
-		json_object_foreach(value, inner_key, inner)
-			print_field(2, inner_key, inner);
-	}
+	print_fields(0, record);
 }
 
 /* The heading, if `record` is NULL. */

@@ -8,6 +8,9 @@
 
 #define CELL_SIZE 256
 
+/* Notes never show `secret`, even if an operand or a reply holds it. */
+void print_conceal(const char *secret);
+
 /* To standard error, after "sessionctl: ". */
 void print_note(const char *format, ...) PRINTF(1, 2);
 void print_failure(const struct error *err);

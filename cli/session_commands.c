@@ -4,9 +4,10 @@
 
 #include "cli/cells.h"
 #include "cli/commands.h"
-#include "cli/image_file.h"
 #include "cli/new_session.h"
-#include "runtime/base/text.h"
+#include "cli/records.h"
+#include "cli/times.h"
+#include "runtime/base/clock.h"
 
 static json_t *call_on_session(const struct invocation *call, const char *method,
 			       const char *session, struct error *err)
@@ -25,6 +26,7 @@ static json_t *list_sessions(const struct invocation *call, bool ended_too, stru
 
 	url_init(&url, "/v1/sessions", NULL);
 	url_add_query(&url, "all", ended_too ? "true" : NULL);
+	url_add_query(&url, "tenant", call->tenant);
 	json_array_foreach(call->filters, i, filter)
 		url_add_query(&url, "label", json_string_value(filter));
 	return client_list(&call->client, &url, err);
@@ -32,9 +34,10 @@ static json_t *list_sessions(const struct invocation *call, bool ended_too, stru
 
 int check_create(const struct invocation *call, struct error *err)
 {
-	if (call->image)
+	if (call->image || call->environment)
 		return 0;
-	error_set(err, ERROR_INVALID, "%s needs --image NAME|FILE", call->command->name);
+	error_set(err, ERROR_INVALID, "%s needs --image NAME|FILE or --environment NAME|FILE",
+		  call->command->name);
 	if (call->command->runs_program)
 		error_remedy(err, "options go before the command, whose own words are left alone");
 	return -1;
@@ -66,7 +69,9 @@ int command_create(struct invocation *call, struct error *err)
 		return STATUS_OK;
 
 	/* The caller will never learn the id, and so would never destroy it. */
-	json_decref(call_on_session(call, "DELETE", json_text(session, "id", ""), &ignored));
+	if (!call->idempotency_key)
+		json_decref(
+			call_on_session(call, "DELETE", json_text(session, "id", ""), &ignored));
 	return -1;
 }
 
@@ -126,15 +131,6 @@ int command_destroy(struct invocation *call, struct error *err)
 	return all_gone ? STATUS_OK : STATUS_FAILED;
 }
 
-static const char *cell_image(const json_t *session, const char *key, char out[CELL_SIZE])
-{
-	const char *image = json_text(session, key, "");
-
-	if (text_starts_with(image, IMAGE_SOURCE_PREFIX) || text_starts_with(image, "sha256:"))
-		return cell_digest(session, "image_digest", out);
-	return image;
-}
-
 int command_ls(struct invocation *call, struct error *err)
 {
 	static const struct column columns[] = {
@@ -142,6 +138,7 @@ int command_ls(struct invocation *call, struct error *err)
 		{ "NAME", "name", NULL },
 		{ "STATE", "state", NULL },
 		{ "IMAGE", "image", cell_image },
+		{ "TENANT", "tenant", NULL },
 		{ "CREATED", "created_at", cell_time },
 		{ "LABELS", "labels", cell_list },
 		{ 0 },
@@ -159,13 +156,11 @@ int command_ls(struct invocation *call, struct error *err)
 
 int command_inspect(struct invocation *call, struct error *err)
 {
-	AUTO_JSON json_t *session = call_on_session(call, "GET", call->operands[0], err);
+	json_t *session = call_on_session(call, "GET", call->operands[0], err);
+	int64_t expiry = times_parse(json_text(session, "expires_at", ""));
+	int64_t left = (expiry - clock_wall_ms()) / 1000;
 
-	if (!session)
-		return -1;
-	if (call->json)
-		print_json(session);
-	else
-		print_record(session);
-	return STATUS_OK;
+	if (expiry && !call->json && !json_text(session, "ended_at", NULL))
+		json_object_set_new(session, "time_left", json_integer(left > 0 ? left : 0));
+	return records_print(call, session, NULL);
 }

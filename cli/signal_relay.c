@@ -7,12 +7,12 @@
 static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
 static const int for_terminal[] = { SIGWINCH, SIGTSTP, SIGCONT };
 
-int signal_relay_open(struct signal_relay *relay, bool terminal, struct error *err)
+int signal_relay_open(struct signal_relay *relay, bool signals, bool terminal, struct error *err)
 {
 	sigset_t wanted;
 
 	sigemptyset(&wanted);
-	for (size_t i = 0; i < COUNT_OF(forwarded); i++)
+	for (size_t i = 0; signals && i < COUNT_OF(forwarded); i++)
 		sigaddset(&wanted, forwarded[i]);
 	for (size_t i = 0; terminal && i < COUNT_OF(for_terminal); i++)
 		sigaddset(&wanted, for_terminal[i]);

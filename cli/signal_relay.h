@@ -11,8 +11,9 @@ struct signal_relay {
 	sigset_t original_mask;
 };
 
-/* Also ignores SIGPIPE and SIGTTIN, for good. With `terminal`, relays resizes too. */
-MUST_CHECK int signal_relay_open(struct signal_relay *relay, bool terminal, struct error *err);
+/* Also ignores SIGPIPE and SIGTTIN, for good. Relays `signals`, a `terminal`'s resizes, or both. */
+MUST_CHECK int signal_relay_open(struct signal_relay *relay, bool signals, bool terminal,
+				 struct error *err);
 void signal_relay_close(struct signal_relay *relay);
 
 MUST_CHECK int signal_relay_forward(struct signal_relay *relay, struct exec_stream *stream,

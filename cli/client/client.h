@@ -4,13 +4,19 @@
  */
 #pragma once
 
+#include "cli/client/remote.h"
 #include "cli/client/url.h"
 #include "runtime/base/json.h"
 
 struct client {
-	const char *root; /* the manager's state directory */
+	/* One of these. */
+	const char *root; /* a local manager's state directory */
+	const struct remote *remote;
 
-	/* Optional. Called when no manager answers; the request is then tried once more. */
+	/* Optional, and printable ASCII. Sent with each POST of JSON. */
+	const char *idempotency_key;
+
+	/* Optional. Called when no local manager answers; the request is then tried once more. */
 	int (*start_manager)(const char *root, struct error *err);
 };
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "cli/client/exchange.h"
-
 int event_stream_parse(struct buffer *text, client_visitor *visit, void *context, struct error *err)
 {
 	static const char field[] = "data:";
@@ -28,8 +26,8 @@ int event_stream_parse(struct buffer *text, client_visitor *visit, void *context
 	}
 }
 
-int event_stream_follow(const struct client *client, const struct url *url, client_visitor *visit,
-			void *context, struct error *err)
+struct exchange *event_stream_open(const struct client *client, const struct url *url,
+				   struct error *err)
 {
 	struct request request = {
 		.method = "GET",
@@ -39,6 +37,16 @@ int event_stream_follow(const struct client *client, const struct url *url, clie
 	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, &request, err);
 
 	if (!exchange || exchange_expect(exchange, 200, err) < 0)
+		return NULL;
+	return take_ptr(&exchange);
+}
+
+int event_stream_follow(const struct client *client, const struct url *url, client_visitor *visit,
+			void *context, struct error *err)
+{
+	AUTO_EXCHANGE struct exchange *exchange = event_stream_open(client, url, err);
+
+	if (!exchange)
 		return -1;
 	for (;;) {
 		if (event_stream_parse(&exchange->reply.body, visit, context, err) < 0)

@@ -40,6 +40,9 @@ static inline bool exchange_is_over(const struct exchange *exchange)
 /* Waits for more of the reply, and parses it. */
 MUST_CHECK int exchange_receive(struct exchange *exchange, struct error *err);
 
+/* Parses what has come, and does not wait. Returns whether anything had. */
+MUST_CHECK int exchange_receive_ready(struct exchange *exchange, struct error *err);
+
 /* Reads the rest of the reply and returns reply_document(). */
 json_t *exchange_finish(struct exchange *exchange, struct error *err);
 

@@ -20,7 +20,7 @@ struct exec_stream *exec_stream_open(const struct client *client, const struct u
 				     const json_t *body, struct error *err)
 {
 	struct request request = {
-		.method = "POST",
+		.method = body ? "POST" : "GET",
 		.url = url,
 		.headers = "Connection: Upgrade\r\nUpgrade: " FRAME_PROTOCOL "\r\n",
 		.body = body,

@@ -17,11 +17,11 @@ struct exec_frame {
 	size_t length;
 };
 
-/* Posts `body` to an exec or run route, and waits for the upgrade. */
+/* Posts `body` to an exec or run route, or with none gets a background command's. */
 struct exec_stream *exec_stream_open(const struct client *client, const struct url *url,
 				     const json_t *body, struct error *err);
 
-/* Before the last frame, this makes the manager kill the command. */
+/* Before the last frame, this makes the manager kill a foreground command. */
 void exec_stream_free(struct exec_stream **stream);
 
 int exec_stream_fd(const struct exec_stream *stream);

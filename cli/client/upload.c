@@ -3,8 +3,6 @@
 #include <poll.h>
 #include <string.h>
 
-#include "cli/client/exchange.h"
-
 #define PIECE_SIZE ((size_t)128 * 1024)
 
 /* Watches the manager too, so that its error is not held up by a stalled pipe. */
@@ -17,7 +15,7 @@ static ssize_t read_piece(struct exchange *exchange, int fd, char *out, struct e
 		if (TEMP_FAILURE_RETRY(poll(watch, COUNT_OF(watch), -1)) < 0)
 			return error_sys(err, "cannot wait for input");
 		if (watch[0].revents) {
-			if (exchange_receive(exchange, err) < 0)
+			if (exchange_receive_ready(exchange, err) < 0)
 				return -1;
 			continue;
 		}
@@ -66,16 +64,40 @@ static int send_body(struct exchange *exchange, const struct upload *upload, str
 	return 0;
 }
 
-json_t *upload_send(const struct client *client, const struct url *url, const struct upload *upload,
-		    struct error *err)
+struct exchange *upload_begin(const struct client *client, const char *method,
+			      const struct url *url, struct error *err)
 {
 	struct request request = {
-		.method = "POST",
+		.method = method,
 		.url = url,
 		.headers = "Content-Type: application/octet-stream\r\n"
 			   "Transfer-Encoding: chunked\r\n",
 	};
-	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, &request, err);
+
+	return exchange_begin(client, &request, err);
+}
+
+int upload_write(struct exchange *exchange, const void *data, size_t length, struct error *err)
+{
+	if (exchange_receive_ready(exchange, err) < 0 ||
+	    (length > 0 && send_chunk(exchange, data, length, err) < 0))
+		return -1;
+	if (!exchange_is_over(exchange))
+		return 0;
+
+	AUTO_JSON json_t *early = exchange_finish(exchange, err);
+	return early ? error_set(err, ERROR_INTERNAL, "the manager replied before it had all") : -1;
+}
+
+json_t *upload_finish(struct exchange *exchange, struct error *err)
+{
+	return send_chunk(exchange, "", 0, err) < 0 ? NULL : exchange_finish(exchange, err);
+}
+
+json_t *upload_send(const struct client *client, const struct url *url, const struct upload *upload,
+		    struct error *err)
+{
+	AUTO_EXCHANGE struct exchange *exchange = upload_begin(client, upload->method, url, err);
 
 	if (!exchange || send_body(exchange, upload, err) < 0)
 		return NULL;

@@ -29,17 +29,22 @@ static void add_encoded(struct url *url, const char *text)
 	}
 }
 
-struct url *url_init(struct url *url, const char *route, const char *segment)
+void url_add_route(struct url *url, const char *route, const char *segment)
 {
-	url->text[0] = '\0';
-	url->length = 0;
-	url->too_long = false;
 	for (; *route; route++) {
 		if (*route == '*')
 			add_encoded(url, segment);
 		else
 			add_char(url, *route);
 	}
+}
+
+struct url *url_init(struct url *url, const char *route, const char *segment)
+{
+	url->text[0] = '\0';
+	url->length = 0;
+	url->too_long = false;
+	url_add_route(url, route, segment);
 	return url;
 }
 

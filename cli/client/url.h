@@ -13,5 +13,8 @@ struct url {
 /* Starts with `route`, where a "*" stands for `segment`. Returns `url`. */
 struct url *url_init(struct url *url, const char *route, const char *segment);
 
+/* Adds to the path in the same way. */
+void url_add_route(struct url *url, const char *route, const char *segment);
+
 /* Does nothing if `value` is NULL. */
 void url_add_query(struct url *url, const char *key, const char *value);

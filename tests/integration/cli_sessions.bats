@@ -97,7 +97,7 @@ assert_plain_text() {
 	prints a names --label test=ls --label 'team=a&b =é'
 
 	run -0 sessionctl ls
-	assert_line --index 0 --regexp '^ID +NAME +STATE +IMAGE +CREATED +LABELS$'
+	assert_line --index 0 --regexp '^ID +NAME +STATE +IMAGE +TENANT +CREATED +LABELS$'
 	assert_line --index 2 --regexp '^[^ ]+ +c +running +busybox +[0-9T:-]+Z +test=ls$'
 }
 

@@ -9,7 +9,7 @@ teardown() {
 }
 
 commands() {
-	sessionctl --help | sed -n '/^Commands:/,/^$/s/^  \(.\{14\}\).*/\1/p' | sed 's/ *$//'
+	sessionctl --help | sed -n '/^Commands:/,/^$/s/^  \(.\{18\}\).*/\1/p' | sed 's/ *$//'
 }
 
 # refused STATUS PART ARGUMENT...: says so on standard error alone.

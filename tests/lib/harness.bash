@@ -22,6 +22,8 @@ bats_load_library bats-assert
 # shellcheck source=tests/lib/manager.bash
 . "$REPO/tests/lib/manager.bash"
 
+export PROMTOOL=$REPO/build/test-tools/promtool # fetched if a test file names this variable
+
 # A file that needs more, or less, defines its own.
 # shellcheck disable=SC2119 # no options are meant
 setup_file() {

@@ -1,0 +1,31 @@
+#include "cli/client/download.h"
+
+struct exchange *download_begin(const struct client *client, const struct url *url,
+				struct error *err)
+{
+	struct request request = { .method = "GET", .url = url };
+	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, &request, err);
+
+	if (!exchange || exchange_expect(exchange, 200, err) < 0)
+		return NULL;
+	return take_ptr(&exchange);
+}
+
+ssize_t download_read(struct exchange *exchange, const void **data, struct error *err)
+{
+	struct buffer *body = &exchange->reply.body;
+
+	while (body->length == 0 && !exchange->reply.complete) {
+		if (exchange_receive(exchange, err) == 0)
+			continue;
+		if (err->code != ERROR_UNAVAILABLE)
+			return -1;
+		error_set(err, ERROR_UNAVAILABLE, "the download was cut short");
+		return error_remedy(err, "the session's events may say why");
+	}
+
+	size_t length = body->length;
+	*data = buffer_data(body);
+	buffer_consume(body, length);
+	return length;
+}

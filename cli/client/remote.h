@@ -1,0 +1,29 @@
+/* A manager on TCP: its address, how far the way there is trusted, and the token to show it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "cli/client/tls.h"
+
+/* Every string here is printable ASCII with no blank, so it is safe in a request's head. */
+struct remote {
+	bool is_https;
+	char host[256];      /* a name, or an address with no brackets */
+	char port[6];        /* decimal */
+	char authority[272]; /* HOST[:PORT] as written */
+	char prefix[256];    /* a path before every route, for a reverse proxy; or "" */
+	char token[512];
+
+	bool plain_http_permitted; /* beyond loopback */
+
+	/* For https, the caller sets these. */
+	const struct tls_library *tls;
+	struct tls_trust *trust;
+};
+
+/* No error of these two quotes its text: either may be a token, put in the wrong place. */
+MUST_CHECK int remote_set_url(struct remote *remote, const char *url, struct error *err);
+MUST_CHECK int remote_set_token(struct remote *remote, const char *token, struct error *err);
+
+/* Returns a connected, non-blocking socket. Plain http goes only where the token is safe. */
+MUST_CHECK int remote_connect(const struct remote *remote, struct error *err);

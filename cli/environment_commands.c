@@ -1,0 +1,88 @@
+/* environment apply, ls, show and rm. */
+#include "cli/cells.h"
+#include "cli/commands.h"
+#include "cli/image_file.h"
+#include "cli/libraries.h"
+#include "cli/records.h"
+#include "runtime/base/text.h"
+
+/* A stored environment outlives the file, so it holds the archive's digest. */
+static int import_image(const struct invocation *call, json_t *environment, struct error *err)
+{
+	const char *path = json_text(environment, "image", "");
+
+	if (path[0] != '/')
+		return 0;
+
+	CLEANUP(image_file_close) struct image_file file;
+	if (image_file_open(&file, path, err) < 0)
+		return -1;
+
+	AUTO_JSON json_t *image = image_file_upload_once(&file, &call->client, call->quiet, err);
+	if (!image)
+		return -1;
+	if (json_object_set(environment, "image", json_object_get(image, "digest")) < 0)
+		return error_set(err, ERROR_INTERNAL, "the manager sent an image with no digest");
+	return 0;
+}
+
+static int settle_name(const struct invocation *call, json_t *environment, struct error *err)
+{
+	const char *name = call->name ? call->name : json_text(environment, "name", NULL);
+	char derived[IMAGE_NAME_SIZE];
+
+	/* "-" yields no name, and a pipe's path no useful one. */
+	if (!name && !text_starts_with(call->operands[0], "/dev/"))
+		name = image_file_default_name(call->operands[0], derived);
+	if (name && json_object_set_new(environment, "name", json_string(name)) == 0)
+		return 0;
+	error_set(err, ERROR_INVALID, "the environment has no name");
+	return error_remedy(err, "give it a \"name\" key, or use --name");
+}
+
+int command_environment_apply(struct invocation *call, struct error *err)
+{
+	AUTO_JSON json_t *environment = call->libraries->read_environment(call->operands[0], err);
+	struct url url;
+
+	if (!environment || settle_name(call, environment, err) < 0 ||
+	    import_image(call, environment, err) < 0)
+		return -1;
+	url_init(&url, "/v1/environments/*", json_text(environment, "name", ""));
+
+	json_t *stored = client_call(&call->client, "PUT", &url, environment, err);
+	if (stored && !call->quiet && !call->json)
+		print_note("%s version %lld",
+			   json_is_true(json_object_get(stored, "changed")) ? "stored as"
+									    : "unchanged, at",
+			   (long long)json_whole(stored, "version"));
+	return records_print(call, stored, "name");
+}
+
+int command_environment_ls(struct invocation *call, struct error *err)
+{
+	static const struct column columns[] = {
+		{ "NAME", "name", NULL },
+		{ "TENANT", "tenant", NULL },
+		{ "VERSION", "version", cell_count },
+		{ "IMAGE", "image", cell_image },
+		{ "LOCKED", "locked", cell_flag },
+		{ "UPDATED", "updated_at", cell_time },
+		{ "DESCRIPTION", "description", NULL },
+		{ 0 },
+	};
+	struct url url;
+
+	return records_list(call, url_init(&url, "/v1/environments", NULL), columns, err);
+}
+
+int command_environment_show(struct invocation *call, struct error *err)
+{
+	return records_print(call, records_call(call, "GET", "/v1/environments/*", NULL, err),
+			     NULL);
+}
+
+int command_environment_rm(struct invocation *call, struct error *err)
+{
+	return records_delete_each(call, "/v1/environments/*");
+}

@@ -1,0 +1,15 @@
+/* sessionctl-full: sessionctl with its large libraries. See cli/libraries.h. */
+#include "cli/full/parts.h"
+#include "cli/program.h"
+
+int main(int argc, char **argv)
+{
+	static const struct libraries libraries = {
+		.tls = &tls_openssl,
+		.pack_tree = tree_pack,
+		.unpack_tree = tree_unpack,
+		.read_environment = environment_load,
+	};
+
+	return program_run(argc, argv, &libraries);
+}

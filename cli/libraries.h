@@ -1,0 +1,20 @@
+/*
+ * What sessionctl does with OpenSSL, libarchive and libyaml. Loading those takes about as long as a
+ * whole session, so there are two programs of the same code. sessionctl lacks cli/full/; a call
+ * that needs it starts again as sessionctl-full, before it has read or done anything.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "cli/client/tls.h"
+#include "cli/tree_stream.h"
+
+struct libraries {
+	const struct tls_library *tls;
+	tree_packer *pack_tree;
+	tree_unpacker *unpack_tree;
+
+	/* Returns a valid environment, whose paths are absolute. */
+	json_t *(*read_environment)(const char *path, struct error *err);
+};

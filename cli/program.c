@@ -1,0 +1,101 @@
+#include "cli/program.h"
+
+#include <fcntl.h>
+
+#include "cli/commands.h"
+#include "cli/help.h"
+#include "cli/image_file.h"
+#include "cli/manager_choice.h"
+#include "cli/print.h"
+#include "runtime/base/process.h"
+
+/* Otherwise our socket could become descriptor 1, and receive a command's output. */
+static int fill_closed_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+			return -1;
+	return 0;
+}
+
+static int fail(const struct invocation *call, const struct error *err, int status)
+{
+	print_failure(err);
+	return call->command && call->command->passes_status ? STATUS_OUR_FAILURE : status;
+}
+
+static int fail_to_parse(const struct invocation *call, struct error *err)
+{
+	if (err->errnum)
+		return fail(call, err, STATUS_FAILED);
+	if (!err->remedy[0])
+		error_remedy(err, "see \"sessionctl %s%s--help\"",
+			     call->command ? call->command->name : "", call->command ? " " : "");
+	return fail(call, err, STATUS_USAGE);
+}
+
+static bool needs_libraries(const struct invocation *call)
+{
+	return call->command->needs_libraries || manager_choice_needs_tls() ||
+	       (call->environment && image_file_is_meant(call->environment));
+}
+
+static int start_again_in_full(char **argv, struct error *err)
+{
+	char path[PATH_MAX];
+
+	if (process_sibling_path("sessionctl-full", path, sizeof(path), err) < 0)
+		return -1;
+	execv(path, argv);
+	return error_sys(err, "cannot run %s", path);
+}
+
+static int run_command(struct invocation *call, char **argv, struct error *err)
+{
+	CLEANUP(manager_choice_release) struct manager_choice choice = { 0 };
+
+	if (!call->libraries && needs_libraries(call))
+		return start_again_in_full(argv, err);
+	if (invocation_read_env_files(call, err) < 0)
+		return fail_to_parse(call, err);
+	if (manager_choice_make(&choice, call, err) < 0)
+		return -1;
+	if (!call->quiet)
+		print_warnings(call->warnings);
+	return call->command->run(call, err);
+}
+
+static int dispatch(struct invocation *call, char **argv, struct error *err)
+{
+	if (call->version) {
+		puts("sessionctl " VERSION);
+		return STATUS_OK;
+	}
+	if (!call->command) {
+		help_print_overview(call->help ? stdout : stderr, call->family);
+		return call->help ? STATUS_OK : STATUS_USAGE;
+	}
+	if (call->help) {
+		help_print_command(stdout, call->command);
+		return STATUS_OK;
+	}
+	return call->command->run == command_help ? command_help(call, err)
+						  : run_command(call, argv, err);
+}
+
+int program_run(int argc, char **argv, const struct libraries *libraries)
+{
+	CLEANUP(invocation_release) struct invocation call = { 0 };
+	struct error err;
+
+	if (fill_closed_descriptors() < 0)
+		return STATUS_OUR_FAILURE;
+	if (invocation_parse(&call, argc, argv, &err) < 0)
+		return fail_to_parse(&call, &err);
+	call.libraries = libraries;
+
+	int status = dispatch(&call, argv, &err);
+	if (status < 0 || print_flush(&err) < 0)
+		return fail(&call, &err, STATUS_FAILED);
+	return status;
+}

@@ -1,0 +1,145 @@
+/* tenant add, ls, show, set and rm; token create, ls and revoke. */
+#include <signal.h>
+#include <string.h>
+
+#include "cli/cells.h"
+#include "cli/commands.h"
+#include "cli/records.h"
+#include "cli/times.h"
+#include "runtime/base/clock.h"
+#include "runtime/base/text.h"
+
+#define TOKEN_PREFIX "sdt_"
+
+int command_tenant_add(struct invocation *call, struct error *err)
+{
+	if (invocation_name_body(call, "name", err) < 0)
+		return -1;
+	return records_print(call, records_call(call, "POST", "/v1/tenants", call->body, err),
+			     "name");
+}
+
+static const char *format_amount(const json_t *amounts, const char *key, char out[CELL_SIZE])
+{
+	if (json_text(amounts, key, NULL))
+		return json_text(amounts, key, NULL);
+	return strcmp(key, "sessions") == 0 ? cell_count(amounts, key, out)
+					    : cell_size(amounts, key, out);
+}
+
+/* "USED/QUOTA" */
+static const char *cell_share(const json_t *tenant, const char *key, char out[CELL_SIZE])
+{
+	char used[CELL_SIZE], quota[CELL_SIZE];
+
+	snprintf(out, CELL_SIZE, "%.30s/%.30s",
+		 format_amount(json_object_get(tenant, "usage"), key, used),
+		 format_amount(json_object_get(tenant, "quotas"), key, quota));
+	return out;
+}
+
+static const char *cell_ceiling(const json_t *tenant, const char *key, char out[CELL_SIZE])
+{
+	return cell_list(json_object_get(tenant, key), "allow", out);
+}
+
+int command_tenant_ls(struct invocation *call, struct error *err)
+{
+	static const struct column columns[] = {
+		{ "NAME", "name", NULL },
+		{ "SESSIONS", "sessions", cell_share },
+		{ "MEMORY", "memory", cell_share },
+		{ "IMAGES", "image_bytes", cell_share },
+		{ "HOSTS", "network", cell_ceiling },
+		{ 0 },
+	};
+	struct url url;
+
+	return records_list(call, url_init(&url, "/v1/tenants", NULL), columns, err);
+}
+
+int command_tenant_show(struct invocation *call, struct error *err)
+{
+	return records_print(call, records_call(call, "GET", "/v1/tenants/*", NULL, err), NULL);
+}
+
+int command_tenant_set(struct invocation *call, struct error *err)
+{
+	return records_print(call, records_call(call, "PATCH", "/v1/tenants/*", call->body, err),
+			     NULL);
+}
+
+int command_tenant_rm(struct invocation *call, struct error *err)
+{
+	return records_delete_each(call, "/v1/tenants/*");
+}
+
+int command_token_create(struct invocation *call, struct error *err)
+{
+	struct error ignored;
+	struct url url;
+
+	if (call->operand_count > 0 && invocation_name_body(call, "tenant", err) < 0)
+		return -1;
+
+	AUTO_JSON json_t *token = records_call(call, "POST", "/v1/tokens", call->body, err);
+	signal(SIGPIPE, SIG_IGN);
+	if (records_print(call, json_incref(token), "token") < 0)
+		return -1;
+	if (print_flush(err) == 0)
+		return STATUS_OK;
+
+	/* Its one showing is lost, so it must not stay valid. */
+	url_init(&url, "/v1/tokens/*", json_text(token, "id", ""));
+	json_decref(client_call(&call->client, "DELETE", &url, NULL, &ignored));
+	return -1;
+}
+
+static const char *cell_token_state(const json_t *token, const char *key, char out[CELL_SIZE])
+{
+	int64_t expiry = times_parse(json_text(token, "expires_at", ""));
+
+	if (json_text(token, key, NULL))
+		return "revoked";
+	return expiry && expiry <= clock_wall_ms() ? "expired" : "valid";
+}
+
+static const char *cell_token_scope(const json_t *token, const char *key, char out[CELL_SIZE])
+{
+	snprintf(out, CELL_SIZE, "%s%s", json_text(token, key, ""),
+		 json_is_true(json_object_get(token, "use_only")) ? " (use only)" : "");
+	return out;
+}
+
+int command_token_ls(struct invocation *call, struct error *err)
+{
+	static const struct column columns[] = {
+		{ "ID", "id", NULL },
+		{ "TENANT", "tenant", NULL },
+		{ "NAME", "name", NULL },
+		{ "STATE", "revoked_at", cell_token_state },
+		{ "EXPIRES", "expires_at", cell_time },
+		{ "SESSION", "session", cell_token_scope },
+		{ 0 },
+	};
+	struct url url;
+
+	return records_list(call, url_init(&url, "/v1/tokens", NULL), columns, err);
+}
+
+/* A token in a URL could end up in a proxy's log. */
+int check_token_revoke(const struct invocation *call, struct error *err)
+{
+	for (char **operand = call->operands; *operand; operand++) {
+		if (!text_starts_with(*operand, TOKEN_PREFIX))
+			continue;
+		error_set(err, ERROR_INVALID, "that is the token itself, which is not revoked yet");
+		return error_remedy(err, "give the id that `sessionctl token ls` shows");
+	}
+	return 0;
+}
+
+int command_token_revoke(struct invocation *call, struct error *err)
+{
+	return records_delete_each(call, "/v1/tokens/*");
+}
