@@ -12,8 +12,9 @@
 
 #define MAX_JSON_BODY (8 * MIB)
 
-/* A parsed value takes about 100 bytes, so a body of tiny ones would swell thirtyfold. */
+/* Each costs the loop microseconds and about 100 bytes, however short its text. */
 #define MAX_JSON_VALUES 200000
+#define MAX_JSON_VALUES_OF_TENANT 20000
 
 static int find_route(struct call *call, struct error *err)
 {
@@ -94,13 +95,15 @@ static size_t count_values(const char *text, size_t length)
 static int read_body(struct call *call, struct evbuffer *input, struct error *err)
 {
 	size_t length = evbuffer_get_length(input);
+	size_t most =
+		caller_is_operator(&call->caller) ? MAX_JSON_VALUES : MAX_JSON_VALUES_OF_TENANT;
 	const char *text = length ? (char *)evbuffer_pullup(input, -1) : "{}";
 
 	if (!text)
 		return error_sys(err, "cannot hold the request");
-	if (count_values(text, length) > MAX_JSON_VALUES)
-		return error_set(err, ERROR_TOO_LARGE, "the request's body holds over %d values",
-				 MAX_JSON_VALUES);
+	if (count_values(text, length) > most)
+		return error_set(err, ERROR_TOO_LARGE, "the request's body holds over %zu values",
+				 most);
 	call->body = json_parse_object(text, length ? length : strlen(text), err);
 	evbuffer_drain(input, length);
 	if (!call->body)

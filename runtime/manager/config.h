@@ -6,6 +6,7 @@
 
 #include "runtime/manager/tenant_settings.h"
 #include "runtime/policy/limits.h"
+#include "runtime/policy/proxy_settings.h"
 
 /* Strings and lists are borrowed from `document`. */
 struct config {
@@ -22,6 +23,7 @@ struct config {
 	unsigned id_ranges;
 	uint32_t synthetic_network;
 	unsigned synthetic_prefix_length;
+	struct proxy_settings proxy;
 	struct amounts capacity;
 
 	int64_t retention_ms;    /* of events and ended sessions */

@@ -73,6 +73,7 @@ static int read_synthetic_range(json_t *value, void *whole, struct error *err)
 static int read_network(json_t *value, void *whole, struct error *err)
 {
 	static const struct field fields[] = { { "synthetic_range", read_synthetic_range, 0 },
+					       { "proxy", field_proxy, MEMBER(proxy) },
 					       { 0 } };
 
 	return fields_read(value, fields, whole, err);

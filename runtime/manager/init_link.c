@@ -31,14 +31,30 @@ static void adopt_socket(struct session *session, int fd)
 	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_SIZE }, sizeof(int));
 }
 
+static void write_image_defaults(struct command_writer *writer, const json_t *config)
+{
+	const char *user = json_text(config, "user", ""),
+		   *folder = json_text(config, "working_dir", "");
+	json_t *variable;
+	size_t i;
+
+	json_array_foreach(json_object_get(config, "env"), i, variable)
+		command_writer_add(writer, COMMAND_VARIABLE, "%s", json_string_value(variable));
+	if (*user)
+		command_writer_add(writer, COMMAND_USER, "%s", user);
+	if (*folder)
+		command_writer_add(writer, COMMAND_DIRECTORY, "%s", folder);
+}
+
 /* Init keeps the values in memory, so they survive the manager and never reach a disk. */
-static int write_variables(json_t *variables, struct error *err)
+static int write_defaults(const struct session *session, struct error *err)
 {
 	struct command_writer writer = { 0 };
 	const char *name;
 	json_t *value;
 
-	json_object_foreach(variables, name, value)
+	write_image_defaults(&writer, session->image.config);
+	json_object_foreach(session->environment->env, name, value)
 		command_writer_add(&writer, COMMAND_VARIABLE, "%s=%s", name,
 				   json_string_value(value));
 	return command_writer_finish(&writer, err);
@@ -56,7 +72,7 @@ int init_link_prepare(struct session *session, struct init_handover *handover, s
 						 socket_name(session).text, SOCK_SEQPACKET);
 	if (handover->listener_fd < 0)
 		return error_sys(err, "cannot make the session's socket in the state directory");
-	handover->variables_fd = write_variables(session->environment->env, err);
+	handover->variables_fd = write_defaults(session, err);
 	return handover->variables_fd < 0 ? -1 : 0;
 }
 

@@ -73,15 +73,7 @@ static int start_network(struct manager *manager, struct error *err)
 {
 	if (claim_ids(manager, &manager->gateway_ids, err) < 0)
 		return -1;
-
-	struct network_options options = {
-		.gateway_id = manager->gateway_ids.first,
-		.synthetic_network = manager->config->synthetic_network,
-		.synthetic_prefix_length = manager->config->synthetic_prefix_length,
-		.on_event = session_network_on_event,
-		.on_name = session_network_on_name,
-	};
-	manager->network = network_start(manager->base, &options, err);
+	manager->network = session_network_start(manager, err);
 	return manager->network ? 0 : -1;
 }
 

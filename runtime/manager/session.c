@@ -24,6 +24,7 @@ void session_free_if_unused(struct session *session)
 	    !LIST_EMPTY(&session->watches))
 		return;
 	environment_free(session->environment);
+	image_choice_clear(&session->image);
 	json_decref(session->warnings);
 	json_decref(session->last_usage);
 	cgroup_free(&session->cgroup);

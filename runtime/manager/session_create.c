@@ -38,10 +38,10 @@ static int find_image(struct session *session, const struct environment_choice *
 	const char *image = session->environment->image;
 
 	if (image)
-		return image_catalog_resolve(session->manager,
-					     choice->operators_image ? &CALLER_LOCAL
-								     : &session->creator,
-					     image, session->image_digest, err);
+		return image_catalog_choose(session->manager,
+					    choice->operators_image ? &CALLER_LOCAL
+								    : &session->creator,
+					    image, &session->image, err);
 	error_set(err, ERROR_INVALID, "the session has no image");
 	return error_remedy(err, "set \"image\" to one that `sessionctl image ls` lists");
 }
@@ -55,9 +55,14 @@ static json_t *with_default_limits(json_t *document, json_t *defaults, struct er
 		return json_incref(document);
 
 	AUTO_JSON json_t *whole = json_copy(document);
-	AUTO_JSON json_t *limits = json_is_object(asked) ? json_copy(asked) : json_object();
-	if (json_object_update_missing(limits, defaults) < 0 ||
-	    json_object_set(whole, "limits", limits) < 0)
+	AUTO_JSON json_t *limits = json_copy(defaults);
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(asked, key, value)
+		if (!json_is_null(value) && json_object_set(limits, key, value) < 0)
+			return json_built(NULL, err);
+	if (json_object_set(whole, "limits", limits) < 0)
 		return json_built(NULL, err);
 	return take_ptr(&whole);
 }
@@ -92,6 +97,7 @@ static int accept_request(struct session *session, json_t *asked, struct environ
 	    take_name(session, err) < 0 || find_image(session, choice, err) < 0 ||
 	    session_admit_resources(session, tenant, err) < 0)
 		return -1;
+	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, session->image.digest);
 	return identifier_make(session->id, err);
 }
 

@@ -118,8 +118,7 @@ static int launch(struct session *session, struct error *err)
 {
 	struct manager *manager = session->manager;
 	CLEANUP(init_link_close_handover) struct init_handover handover = INIT_HANDOVER_EMPTY;
-	AUTO_CLOSE int image_fd =
-		image_store_open_tree(manager->images, session->image_digest, err);
+	AUTO_CLOSE int image_fd = image_store_open_tree(manager->images, session->image.tree, err);
 	struct sandbox_process process;
 	struct volume_sources volumes;
 

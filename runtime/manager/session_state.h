@@ -3,6 +3,7 @@
 
 #include "images/store.h"
 #include "runtime/manager/identifier.h"
+#include "runtime/manager/image_catalog.h"
 #include "runtime/manager/manager_state.h"
 #include "runtime/manager/session.h"
 #include "runtime/manager/session_lifetime.h"
@@ -10,6 +11,7 @@
 enum flood_kind {
 	FLOOD_CONNECTIONS,
 	FLOOD_REFUSALS,
+	FLOOD_APPROVALS,
 	FLOOD_KIND_COUNT,
 };
 
@@ -28,6 +30,7 @@ struct session {
 	char name[NAME_MAX_LENGTH + 1];
 	struct caller creator; /* whose tenant owns it */
 	char image_digest[IMAGE_DIGEST_SIZE];
+	struct image_choice image; /* only under the manager that created it */
 	struct environment *environment;
 	json_t *warnings;
 	bool transient;
@@ -64,6 +67,7 @@ struct session {
 	TAILQ_HEAD(, exec) execs;
 	size_t running_execs, background_execs; /* the second are among the first */
 	size_t open_ports;
+	LIST_HEAD(, approval) approvals;
 };
 
 /* Returns a session in the manager's list, which holds nothing yet. */

@@ -70,6 +70,8 @@ sys.stdout.buffer.write(s.makefile("rb").read())'
 	head -c 9M /dev/zero >"$BATS_TEST_TMPDIR/big"
 	answers 413 POST /v1/sessions --data-binary "@$BATS_TEST_TMPDIR/big" -H Expect:
 	answers 413 POST /v1/sessions -T - <"$BATS_TEST_TMPDIR/big"
+	answers 413 POST /v1/sessions -T - < <(jq -cn '{image: [range(200001)]}')
+	assert_output --partial 'values'
 }
 
 @test "requests may be pipelined, chunked or half-closed; garbage ends the connection" {

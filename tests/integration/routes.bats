@@ -30,6 +30,8 @@ requests() {
 		POST /v1/sessions/*/files/mkdir|/v1/sessions/$SESSION/files/mkdir?path=/tmp/d||404
 		POST /v1/sessions/*/files/move|/v1/sessions/$SESSION/files/move?path=/tmp/f&to=/tmp/g||404
 		GET /v1/sessions/*/ports/*|/v1/sessions/$SESSION/ports/80||404
+		POST /v1/sessions/*/allow|/v1/sessions/$SESSION/allow|{"hosts": ["a.example.com"]}|404
+		POST /v1/sessions/*/revoke|/v1/sessions/$SESSION/revoke|{"hosts": ["a.example.com"]}|404
 		DELETE /v1/sessions/*|/v1/sessions/$SESSION||404
 		POST /v1/run|/v1/run|{"session": {"image": "victim-image"}, "exec": {"argv": ["true"]}}|404
 		POST /v1/volumes|/v1/volumes|{"name": "plain", "size": "16M"}|201
