@@ -108,7 +108,7 @@ stall_upload() {
 	END
 	prints '. ./fifo ./file ./full ./full/x ./loop' inside 'find . | sort | xargs'
 	files 400 GET '?path=file' --http1.0
-	logged 'map(select(.type == "file.failed")) | length == 33'
+	logged 'map(select(.operation)) | group_by(.operation) | length > 30 and all(last.type == "file.failed")'
 	api DELETE "/v1/sessions/$S"
 	files 409 GET '?path=file'
 	assert_json '.error.code == "session_ended"'

@@ -121,6 +121,13 @@ loop_devices() {
 	inside 'rm /w/*; echo x >/w/again'
 }
 
+@test "a small session can make a volume, and fill it past its own memory limit" {
+	S=$(new_session '"limits": {"memory": "16M", "pids": 8},
+		"volumes": [{"name": "roomy", "target": "/w", "size": "128M"}]')
+	inside 'dd if=/dev/zero of=/w/fill bs=64k count=1600 && sync'
+	assert [ "$(du -k "$SESSIONCTL_ROOT"/volumes/v1/*/image | cut -f1)" -ge 131072 ]
+}
+
 @test "sessions that start together share one volume live, and one may be read-only" {
 	local i id ids=$BATS_TEST_TMPDIR/ids starts=()
 	for i in 1 2 3 4; do
