@@ -1174,7 +1174,6 @@ components:
             cpus: {type: number}
             pids: {type: integer}
             image_bytes: {type: integer}
-            volume_bytes: {type: integer}
     TenantList:
       type: object
       additionalProperties: false
