@@ -170,6 +170,14 @@ static int check_room(const struct session *session, bool background, struct err
 
 static int queue_input(struct exec *exec, const struct exec_request *request, struct error *err)
 {
+	/* The monitor takes this much at once. More would stay here, after the request has ended.
+	 */
+	if (request->background && json_string_length(request->input) > EXEC_INPUT_WINDOW) {
+		error_set(err, ERROR_TOO_LARGE, "stdin: a background command takes at most %d KiB",
+			  EXEC_INPUT_WINDOW / 1024);
+		return error_remedy(err,
+				    "write the input to a file first, or attach and stream it");
+	}
 	if (request->input && exec_write(exec, json_string_value(request->input),
 					 json_string_length(request->input), err) < 0)
 		return -1;

@@ -31,7 +31,7 @@ struct exec_attachment {
 	struct exec *exec; /* NULL when detached */
 	bool holding;
 	bool caught_up;
-	struct wakeup catching_up;
+	struct wakeup catching_up, stalled;
 	LIST_ENTRY(exec_attachment) entry;
 };
 
@@ -49,7 +49,10 @@ MUST_CHECK int exec_attach(struct exec *exec, struct exec_attachment *attachment
 /* Harmless if it is not attached. */
 void exec_detach(struct exec_attachment *attachment);
 
-/* While any attachment holds, no more output is read, and so the command waits. */
+/*
+ * While any attachment holds, no more output is read, and so the command waits: in the
+ * background, only for a while.
+ */
 void exec_hold_output(struct exec_attachment *attachment, bool hold);
 
 const char *exec_id(const struct exec *exec);

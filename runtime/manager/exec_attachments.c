@@ -7,6 +7,9 @@
 /* Older chunks go while at least this much of a background command's output remains. */
 #define RECENT_SIZE ((size_t)64 * 1024)
 
+/* A background command waits this long for a client that has stopped reading. */
+#define STALL_S 30
+
 /* In `recent`, before each chunk. */
 struct chunk {
 	uint32_t stream : 2;
@@ -54,6 +57,7 @@ static void catch_up(const struct exec *exec, struct exec_attachment *attachment
 static void unlink_attachment(struct exec_attachment *attachment)
 {
 	wakeup_stop(&attachment->catching_up);
+	wakeup_stop(&attachment->stalled);
 	LIST_REMOVE(attachment, entry);
 	attachment->exec = NULL;
 }
@@ -116,12 +120,32 @@ void exec_detach(struct exec_attachment *attachment)
 	exec_inbox_update(exec);
 }
 
+static void on_stalled(void *context)
+{
+	struct exec_attachment *attachment = context;
+	struct error err;
+
+	error_set(&err, ERROR_LIMIT,
+		  "the command's output went unread for %d s, so it goes on alone", STALL_S);
+	error_remedy(&err, "attach again");
+	exec_detach(attachment);
+	attachment->hooks->on_done(attachment->context, NULL, &err);
+}
+
 void exec_hold_output(struct exec_attachment *attachment, bool hold)
 {
-	if (!attachment->exec || attachment->holding == hold)
+	struct exec *exec = attachment->exec;
+
+	if (!exec || attachment->holding == hold)
 		return;
 	attachment->holding = hold;
-	exec_inbox_update(attachment->exec);
+	wakeup_stop(&attachment->stalled);
+	if (hold && exec->background) {
+		wakeup_init(&attachment->stalled, exec->session->manager->base, on_stalled,
+			    attachment);
+		wakeup_after(&attachment->stalled, (int64_t)STALL_S * 1000);
+	}
+	exec_inbox_update(exec);
 }
 
 bool exec_attachments_hold(const struct exec *exec)

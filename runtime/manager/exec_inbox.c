@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
+#include "runtime/base/clock.h"
 #include "runtime/base/message.h"
 #include "runtime/manager/exec_attachments.h"
 #include "runtime/manager/exec_outbox.h"
@@ -10,8 +11,10 @@
 
 #define MESSAGES_A_TURN 16
 
-/* Output that nobody reads is slowed to about 20 MB/s, so that `yes` cannot occupy the manager. */
-#define UNREAD_REST_MS 50
+/* Output that nobody reads is slowed to 20 MB/s, so that `yes` cannot occupy the manager. */
+#define UNREAD_PERIOD_MS 50
+#define UNREAD_BYTES_A_PERIOD 1000000
+#define BYTES_A_MESSAGE 2000 /* what one costs us, beside its length */
 
 union payload {
 	char output[EXEC_CHUNK_SIZE];
@@ -31,7 +34,9 @@ static void hear_failure(struct exec *exec, const struct exec_failure *failure)
 	memcpy(err.remedy, failure->remedy, sizeof(err.remedy));
 	error_distrust(&err);
 	if (at_limit)
-		error_remedy(&err, "the session is at its limit of %s; end some of its processes",
+		error_remedy(&err,
+			     "the session is at its limit of %s; wait, signal a running command, "
+			     "or destroy it",
 			     failure->errnum == EAGAIN ? "processes (pids)" : "memory");
 	exec_outcome_note_failure(exec, of_program ? failure->status : EXEC_STATUS_OUR_FAILURE,
 				  &err);
@@ -86,6 +91,8 @@ static bool read_one(struct exec *exec)
 
 	if (received < 0 && errno == EAGAIN)
 		return false;
+	if (received > 0)
+		exec->bytes_this_period += BYTES_A_MESSAGE + message.length;
 	if (received > 0 && hear(exec, &message, &payload))
 		return true;
 	exec_conclude(exec);
@@ -95,13 +102,20 @@ static bool read_one(struct exec *exec)
 static void on_readable(void *context)
 {
 	struct exec *exec = context;
+	int64_t now = clock_monotonic_ms();
 
-	for (int i = 0; i < MESSAGES_A_TURN; i++)
-		if (!read_one(exec) || exec_attachments_hold(exec))
+	if (now >= exec->period_end) {
+		exec->period_end = now + UNREAD_PERIOD_MS;
+		exec->bytes_this_period = 0;
+	}
+	for (int i = 0; i < MESSAGES_A_TURN && read_one(exec) && !exec_attachments_hold(exec);
+	     i++) {
+		if (exec->bytes_this_period >= UNREAD_BYTES_A_PERIOD &&
+		    !exec_attachments_want_output(exec)) {
+			wakeup_stop(&exec->reading);
+			wakeup_after(&exec->resting, exec->period_end - now);
 			return;
-	if (!exec_attachments_want_output(exec)) {
-		wakeup_stop(&exec->reading);
-		wakeup_after(&exec->resting, UNREAD_REST_MS);
+		}
 	}
 }
 
@@ -124,7 +138,7 @@ void exec_inbox_update(struct exec *exec)
 		wakeup_stop(&exec->reading);
 	else if (!wakeup_is_armed(&exec->reading) &&
 		 wakeup_when_ready(&exec->reading, exec->fd, EV_READ, &ignored) < 0)
-		wakeup_after(&exec->resting, UNREAD_REST_MS);
+		wakeup_after(&exec->resting, UNREAD_PERIOD_MS);
 }
 
 void exec_inbox_drain(struct exec *exec)

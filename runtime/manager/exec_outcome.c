@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/param.h>
 
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
@@ -77,11 +78,6 @@ PRINTF(3, 4) static void notice(json_t *notices, const char *cause, const char *
 	va_end(args);
 }
 
-static bool has_risen(const struct exec *exec, enum cgroup_counter counter, int64_t before)
-{
-	return before >= 0 && cgroup_read(&exec->session->cgroup, counter) > before;
-}
-
 /* Returns whether the kernel killed anything for want of memory. */
 static bool notice_limits(const struct exec *exec, json_t *notices)
 {
@@ -91,12 +87,15 @@ static bool notice_limits(const struct exec *exec, json_t *notices)
 	if (!environment)
 		return false;
 
-	bool out_of_memory = has_risen(exec, CGROUP_OOM_KILLS, exec->evidence.oom_kills);
+	exec->session->oom_kills_seen = cgroup_read(&exec->session->cgroup, CGROUP_OOM_KILLS);
+
+	bool out_of_memory = exec->session->oom_kills_seen > MAX(exec->evidence.oom_kills, 0);
 	if (out_of_memory)
 		notice(notices, "memory",
 		       "out of memory: a process was killed at the session's memory limit of %s",
 		       units_format_size(size, environment->limits.memory.value));
-	if (has_risen(exec, CGROUP_FORKS_REFUSED, exec->evidence.forks_refused))
+	if (cgroup_read(&exec->session->cgroup, CGROUP_FORKS_REFUSED) >
+	    MAX(exec->evidence.forks_refused, 0))
 		notice(notices, "pids",
 		       "a fork failed at the session's limit of %ju processes (pids)",
 		       (uintmax_t)environment->limits.pids.value);
@@ -119,10 +118,16 @@ static bool notice_end(const struct exec *exec, json_t *notices)
 	} else if (evidence->past_deadline && (evidence->exit.killed || !evidence->exited)) {
 		notice(notices, "timeout", "timed out after %s",
 		       units_format_duration(limit, exec->timeout_ms));
+		if (!evidence->exited)
+			notice(notices, "monitor", "some of its processes may still be running");
 		return true;
 	} else if (!evidence->exited && exec->session->end_reason) {
 		notice(notices, "session_ended", "the session ended (%s) while the command ran",
 		       exec->session->end_reason);
+	} else if (!evidence->exited) {
+		notice(notices, "monitor",
+		       "the command was killed with its parent, session-monitor; its children may "
+		       "still be running");
 	}
 	return false;
 }

@@ -45,6 +45,8 @@ struct exec {
 	int fd; /* to its monitor */
 	bool kill_asked;
 	struct wakeup reading, resting, writing, deadline;
+	int64_t period_end; /* over which unread output is metered */
+	size_t bytes_this_period;
 	struct exec_outbox outbox;
 	struct exec_evidence evidence;
 

@@ -67,6 +67,29 @@ static json_t *with_default_limits(json_t *document, json_t *defaults, struct er
 	return take_ptr(&whole);
 }
 
+/* A session's loopback is its own, so these entries do not do what they seem to. */
+static void warn_of_loopback(const struct session *session)
+{
+	const struct allowlist *list = session->environment->network;
+	bool localhost = false, loopback = false, names = false;
+
+	for (size_t i = 0; i < allowlist_count(list, LIST_ALLOW); i++) {
+		const struct host_pattern *entry = allowlist_entry(list, LIST_ALLOW, i);
+
+		localhost |= entry->kind == PATTERN_NAME && strcmp(entry->name, "localhost") == 0;
+		loopback |=
+			entry->kind == PATTERN_NETWORK && entry->address >> 24 == IN_LOOPBACKNET;
+		names |= entry->kind != PATTERN_NETWORK;
+	}
+	if (localhost || (loopback && !names))
+		json_array_append_new(
+			session->warnings,
+			json_string(
+				"in a session, localhost and 127.0.0.1 are the session itself; to "
+				"reach the "
+				"host's, list both 127.0.0.1:PORT and a name that leads there"));
+}
+
 static const struct environment *locked_base(const struct session *session,
 					     const struct environment_choice *choice)
 {
@@ -97,6 +120,7 @@ static int accept_request(struct session *session, json_t *asked, struct environ
 	    take_name(session, err) < 0 || find_image(session, choice, err) < 0 ||
 	    session_admit_resources(session, tenant, err) < 0)
 		return -1;
+	warn_of_loopback(session);
 	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, session->image.digest);
 	return identifier_make(session->id, err);
 }

@@ -208,10 +208,13 @@ static void on_process_exit(void *context)
 	struct session *session = context;
 
 	wakeup_stop(&session->exiting);
-	if (session->state == SESSION_RUNNING)
+	if (session->state == SESSION_RUNNING) {
+		int64_t oom_kills = cgroup_read(&session->cgroup, CGROUP_OOM_KILLS);
+
 		session_end(session, NULL,
-			    cgroup_read(&session->cgroup, CGROUP_OOM_KILLS) > 0 ? END_OUT_OF_MEMORY
-										: END_INIT_DIED);
+			    oom_kills > MAX(session->oom_kills_seen, 0) ? END_OUT_OF_MEMORY
+									: END_INIT_DIED);
+	}
 	session_resume_ending(session);
 }
 

@@ -206,3 +206,24 @@ except ConnectionError:
 	run -1 sessionctl ls
 	assert_output --partial 'version 999'
 }
+
+@test "a background command's stdin is bounded, and output that nobody reads is metered" {
+	local id exec
+	id=$(sessionctl create --image busybox)
+	answers 413 POST "/v1/sessions/$id/exec" -T - < <(
+		jq -n '{argv: ["cat"], background: true, stdin: ("x" * 300000)}'
+	)
+
+	# The meter is a floor on the time, which no slow machine can break.
+	exec=$(sessionctl exec -d "$id" dd if=/dev/zero bs=64k count=256)
+	exited() { api GET "/v1/sessions/$id/execs/$exec" | jq -e '.state == "exited"'; }
+	eventually exited
+	assert_json '.result.duration_ms > 400' "$(api GET "/v1/sessions/$id/execs/$exec")"
+}
+
+@test "a lost monitor, and an entry for localhost, are explained" {
+	run -0 sessionctl run --image busybox --allow localhost:8080 true
+	assert_output --partial 'are the session itself'
+	run -137 sessionctl run --image busybox sh -c 'kill -9 $PPID; sleep 9'
+	assert_output --partial 'killed with its parent'
+}
