@@ -127,8 +127,13 @@ static int make_hard_link(struct unpacking *self, struct archive_entry *entry,
 
 	if (find_place(self, archive_entry_hardlink(entry), &target) < 0)
 		return -1;
-	if (linkat(target.dir_fd, target.name, place->dir_fd, place->name, 0) < 0)
+	if (linkat(target.dir_fd, target.name, place->dir_fd, place->name, 0) == 0)
+		return 0;
+	if (errno != ENOENT || self->stream->left_out == 0)
 		return not_made(self, entry);
+
+	/* Another name of what was left out. */
+	self->stream->left_out++;
 	return 0;
 }
 

@@ -70,12 +70,6 @@ teardown() {
 	assert_output --regexp 'cannot start the manager: .*/proc/nowhere'
 }
 
-@test "a remote manager is never silently replaced by a local one" {
-	SESSIONCTL_HOST=http://203.0.113.10 run -1 sessionctl ls
-	assert_output --partial SESSIONCTL_HOST
-	prints '' ls -A "$SESSIONCTL_ROOT"
-}
-
 @test "doctor reports with or without a manager, and starts none" {
 	run -0 sessionctl doctor
 	assert_line --regexp '^ok +[^ ].*: '

@@ -64,6 +64,14 @@ refused() {
 	refused 2 'destroy needs' destroy
 	refused 2 'not both' destroy --all job
 	refused 2 'unknown command' help nosuch
+	refused 2 'exactly one side' cp a b
+	refused 2 'write ./ before' cp job:a b:c
+	refused 2 'expected SESSION:PATH' files ls /scratch
+	refused 2 'one session' files mv a:x b:y
+	refused 2 'LOCAL:PORT' port job 0.0.0.0:80:80
+	refused 2 'LOCAL:PORT' port job 65536
+	refused 2 'what to change' extend job
+	refused 125 'wait needs SESSION EXEC' wait job
 }
 
 @test "a bad value names its option" {
@@ -72,6 +80,9 @@ refused() {
 	refused 2 '--pids' create --image x --pids 1.5
 	refused 2 'expected K=V' create --image x --label team
 	refused 2 'SRC:DST' create --image x --mount /srv
+	refused 2 'use --mount' create --image x --volume ./work:/work
+	refused 2 '--ttl' create --image x --ttl soon
+	refused 2 'printable' create --image x --idempotency-key $'a\r\nX: y'
 }
 
 @test "an unset shell variable never widens a command" {

@@ -21,13 +21,21 @@ bats_load_library bats-assert
 . "$REPO/tests/lib/images.bash"
 # shellcheck source=tests/lib/manager.bash
 . "$REPO/tests/lib/manager.bash"
+# shellcheck source=tests/lib/tls.bash
+. "$REPO/tests/lib/tls.bash"
 
 export PROMTOOL=$REPO/build/test-tools/promtool # fetched if a test file names this variable
 
-# A file that needs more, or less, defines its own.
+# A file that needs more, or less, defines its own. A link named NAME_tls.bats runs the tests of
+# NAME.bats again, with sessionctl going through TLS.
 # shellcheck disable=SC2119 # no options are meant
 setup_file() {
-	start_manager
+	if [[ $BATS_TEST_FILENAME == *_tls.bats ]]; then
+		start_tls_manager
+		use_token "$OPERATOR_TOKEN"
+	else
+		start_manager
+	fi
 	import_images
 }
 

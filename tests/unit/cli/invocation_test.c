@@ -77,6 +77,9 @@ static void turns_flags_into_the_document(void **state)
 		{ "--allow=", "{'network':{'allow':[]}}" },
 		{ "--memory 64m --cpus .5 --pids 9",
 		  "{'limits':{'memory':'64m','cpus':0.5,'pids':9}}" },
+		{ "--volume w:/a --volume v:/b:ro --ttl 1h",
+		  "{'volumes':[{'name':'w','target':'/a','mode':'rw'},"
+		  "{'name':'v','target':'/b','mode':'ro'}],'ttl':'1h'}" },
 		{ "--mount /a:/b", "{'mounts':[{'source':'/a','target':'/b','mode':'ro'}]}" },
 		{ "--mount /a:1:/b:cow",
 		  "{'mounts':[{'source':'/a:1','target':'/b','mode':'cow'}]}" },

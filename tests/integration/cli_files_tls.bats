@@ -1,0 +1,1 @@
+cli_files.bats
