@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Single files, and the operations on names. Trees are in files_trees.bats.
 # shellcheck disable=SC2016 # single-quoted scripts run in sessions
+# shellcheck disable=SC2030,SC2031 # each test has a session of its own in $S
 
 load ../lib/harness
 load files

@@ -20,7 +20,7 @@ make_odd_tree() {
 	long=$(printf 'n%.0s' {1..255})
 	mkdir -p "odd/$long/$long" odd/{empty,read-only/inner}
 	head -c 300000 /dev/urandom >"odd/$long/$long/$long"
-	touch odd/{$'latin-\xe9',$'compos\xc3\xa9',$'decompose\xcc\x81',$'new\nline',' space '}
+	(cd odd && touch $'latin-\xe9' $'compos\xc3\xa9' $'decompose\xcc\x81' $'new\nline' ' space ')
 	echo text >odd/read-only/inner/script
 	ln "odd/$long/$long/$long" odd/hard
 	ln odd/$'latin-\xe9' odd/$'hard-\xff'
