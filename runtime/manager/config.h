@@ -24,6 +24,8 @@ struct config {
 	uint32_t synthetic_network;
 	unsigned synthetic_prefix_length;
 	struct proxy_settings proxy;
+	const char *trust_store;      /* a PEM file, or NULL for the host's */
+	const char *secrets_key_file; /* or NULL */
 	struct amounts capacity;
 
 	int64_t retention_ms;    /* of events and ended sessions */

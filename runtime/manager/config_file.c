@@ -74,7 +74,17 @@ static int read_network(json_t *value, void *whole, struct error *err)
 {
 	static const struct field fields[] = { { "synthetic_range", read_synthetic_range, 0 },
 					       { "proxy", field_proxy, MEMBER(proxy) },
+					       { "trust_store", field_string, MEMBER(trust_store) },
 					       { 0 } };
+
+	return fields_read(value, fields, whole, err);
+}
+
+static int read_secrets(json_t *value, void *whole, struct error *err)
+{
+	static const struct field fields[] = {
+		{ "key_file", field_string, MEMBER(secrets_key_file) }, { 0 }
+	};
 
 	return fields_read(value, fields, whole, err);
 }
@@ -143,6 +153,7 @@ static const struct field keys[] = {
 	{ "cgroup_parent", field_string, MEMBER(cgroup_parent) },
 	{ "ids", read_ids, 0 },
 	{ "network", read_network, 0 },
+	{ "secrets", read_secrets, 0 },
 	{ "capacity", field_capacity, MEMBER(capacity) },
 	{ "retention", read_retention, 0 },
 	{ "defaults", read_defaults, 0 },
@@ -154,18 +165,28 @@ struct reading {
 	char *folder;
 };
 
+/* The keys whose values are paths, which start from the file's folder. */
+static const char *const paths[][2] = {
+	{ "tls", "certificate" },
+	{ "tls", "key" },
+	{ "network", "trust_store" },
+	{ "secrets", "key_file" },
+};
+
 static int validate(json_t *document, void *context, struct error *err)
 {
 	struct reading *reading = context;
-	json_t *tls = json_object_get(document, "tls"), *path;
-	const char *key;
 
-	json_object_foreach(tls, key, path) {
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		json_t *section = json_object_get(document, paths[i][0]);
+		json_t *path = json_object_get(section, paths[i][1]);
 		const char *text;
 
-		if (field_string(path, &text, err) == 0 && *text != '/' &&
-		    json_object_set_new(tls, key, json_sprintf("%s/%s", reading->folder, text)) < 0)
-			return error_set(err, ERROR_INVALID, "tls: %s: the path is not UTF-8", key);
+		if (path && field_string(path, &text, err) == 0 && *text != '/' &&
+		    json_object_set_new(section, paths[i][1],
+					json_sprintf("%s/%s", reading->folder, text)) < 0)
+			return error_set(err, ERROR_INVALID, "%s: %s: the path is not UTF-8",
+					 paths[i][0], paths[i][1]);
 	}
 	return fields_read(document, keys, &reading->config, err);
 }

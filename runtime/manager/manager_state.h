@@ -40,4 +40,5 @@ struct manager {
 	TAILQ_HEAD(, session) sessions;   /* all that have not ended */
 	TAILQ_HEAD(, session) unrecorded; /* ended, while the database could not be written */
 	LIST_HEAD(, volume_job) volume_jobs;
+	LIST_HEAD(, inspector) inspectors;
 };
