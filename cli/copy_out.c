@@ -34,17 +34,18 @@ static int find_destination(const struct copy *copy, bool is_tree, struct destin
 {
 	const char *path = copy->to.path;
 	char parent[PATH_MAX];
+	const char *name = NULL;
 
 	found->dir_fd = open(path, FOLDER_FLAGS);
 	if (found->dir_fd >= 0) {
-		found->name = location_name(copy->from.path, found->text);
-		found->name = found->name ? found->name : ".";
+		name = location_name(copy->from.path, found->text);
 	} else if ((errno == ENOENT || errno == ENOTDIR) &&
 		   (is_tree || !location_needs_folder(path))) {
-		found->name = location_name(path, found->text);
+		name = location_name(path, found->text);
 		text_copy(parent, sizeof(parent), path);
-		found->dir_fd = found->name ? open(dirname(parent), FOLDER_FLAGS) : -1;
+		found->dir_fd = name ? open(dirname(parent), FOLDER_FLAGS) : -1;
 	}
+	found->name = name ? name : ".";
 	return found->dir_fd < 0 ? error_sys(err, "cannot open the destination's folder") : 0;
 }
 

@@ -62,8 +62,8 @@ static int archive_failed(const struct unpacking *self)
 
 static int refuse(const struct unpacking *self, const char *path, const char *why)
 {
-	return error_set(self->err, ERROR_INVALID, "refused the session's \"%.200s\": %s", path,
-			 why);
+	error_set(self->err, ERROR_INVALID, "refused the session's \"%.200s\": %s", path, why);
+	return -1;
 }
 
 static int find_place(const struct unpacking *self, const char *path, struct place *place)

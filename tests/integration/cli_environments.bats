@@ -1,4 +1,5 @@
 # --environment, and the environment commands.
+# shellcheck disable=SC2016 # the session's shell expands these
 
 load ../lib/harness
 

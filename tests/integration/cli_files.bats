@@ -1,4 +1,5 @@
 # cp, files and volume.
+# shellcheck disable=SC2016 # the session's shell expands these
 
 load ../lib/harness
 
@@ -19,7 +20,7 @@ inside() {
 # Every entry's kind, mode, links, time, name and target, and every file's contents.
 describe() (
 	cd "$1" || return
-	find . \( -type d -printf '%y %m %Ts %p\n' \) -o -printf '%y %m %n %Ts %p %l\n' | sort
+	find . -mindepth 1 \( -type d -printf '%y %m %Ts %p\n' \) -o -printf '%y %m %n %Ts %p %l\n' | sort
 	find . -type f -exec cksum {} + | sort
 )
 
@@ -41,7 +42,9 @@ describe() (
 
 @test "a tree comes back as it went, whatever its names" {
 	mkdir -p tree/{a/b,empty} "tree/$(printf '%0200d' 1)"
-	echo x | tee tree/{a/b/deep,'sp ace',$'new\nline',$'latin\xe9',é,-dash,'a+b%20&c'} >/dev/null
+	for name in a/b/deep 'sp ace' $'new\nline' $'latin\xe9' é -dash 'a+b%20&c'; do
+		echo "$name" >"tree/$name"
+	done
 	head -c 3M /dev/urandom >tree/large
 	chmod 700 tree/large tree/a
 	ln tree/large tree/a/twin
@@ -50,7 +53,7 @@ describe() (
 	touch -d @1400000000 tree/a/b tree/a
 	sessionctl cp tree "$s:/scratch/tree"
 	sessionctl cp "$s:tree" back
-	prints "$(describe tree | grep -av ' \.$')" eval 'describe back | grep -av " \.$"'
+	prints "$(describe tree)" describe back
 	prints $'back\ntree' ls -A
 }
 

@@ -98,7 +98,7 @@ assert_plain_text() {
 
 	run -0 sessionctl ls
 	assert_line --index 0 --regexp '^ID +NAME +STATE +IMAGE +TENANT +CREATED +LABELS$'
-	assert_line --index 2 --regexp '^[^ ]+ +c +running +busybox +[0-9T:-]+Z +test=ls$'
+	assert_line --index 2 --regexp '^[^ ]+ +c +running +busybox +operator +[0-9T:-]+Z +test=ls$'
 }
 
 @test "destroy takes names, labels or all, and goes on past a failure" {

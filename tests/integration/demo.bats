@@ -5,6 +5,13 @@ load ../lib/harness
 
 setup_file() { :; }
 
+setup() {
+	export TESTNET_PARENT=$BATS_TEST_TMPDIR/parent
+	mkdir "$TESTNET_PARENT"
+	before=$(leftovers)
+	cd / || return
+}
+
 leftovers() {
 	ls -A "$TESTNET_PARENT"
 	own_v1_cgroups | xargs -rI{} find {} -mindepth 1 -type d
@@ -14,11 +21,6 @@ leftovers() {
 }
 
 @test "the demo shows the five steps and leaves nothing behind" {
-	export TESTNET_PARENT=$BATS_TEST_TMPDIR/parent
-	mkdir "$TESTNET_PARENT"
-	before=$(leftovers)
-
-	cd /
 	run -0 "$REPO/scripts/demo"
 	assert_line 'hello from api.example.com'
 	assert_line "sessionctl: refused collect.example.net:443: not on this session's allow list"
@@ -31,11 +33,6 @@ leftovers() {
 }
 
 @test "in the invoices example the connector answers, the upload is refused, and the log shows it" {
-	export TESTNET_PARENT=$BATS_TEST_TMPDIR/parent
-	mkdir "$TESTNET_PARENT"
-	before=$(leftovers)
-
-	cd /
 	run -0 "$REPO/docs/examples/invoices/run"
 	assert_line 'agent: the connector gave me 3 invoices'
 	assert_line 'agent: the upload failed'

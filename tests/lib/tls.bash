@@ -1,4 +1,5 @@
 # sessionctl through TLS on loopback.
+# shellcheck disable=SC2153 # SESSIONCTL_ROOT is not a misspelling
 
 # Starts a manager that also listens on TCP, with a certificate for localhost, 127.0.0.1 and ::1.
 # Sets $MANAGER_URL, and $OPERATOR_TOKEN. The address is $1, or 127.0.0.1.
