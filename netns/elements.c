@@ -9,12 +9,14 @@
 #include <linux/netfilter/nf_tables.h>
 
 #include "netns/rule.h"
+#include "runtime/policy/host_pattern.h"
 
 #define MAX_KEY_FIELDS 5
 #define ELEMENTS_PER_REQUEST 1000
 
 /* No one session's burst fills a queue that all of them share. */
 #define BURST 2000
+#define DATAGRAM_BURST 256
 
 enum key_field {
 	KEY_END,
@@ -29,18 +31,22 @@ static const struct {
 	const char *name;
 	enum key_field key[MAX_KEY_FIELDS + 1];
 	unsigned per_second; /* 0: no limit */
+	unsigned burst;
 } sets[SET_COUNT] = {
-	[SET_SOURCES] = { "sources", { KEY_INTERFACE, KEY_FIRST }, 0 },
-	[SET_LOG_RATE] = { "log_rate", { KEY_INTERFACE }, 2000 },
-	[SET_QUERY_RATE] = { "query_rate", { KEY_INTERFACE }, 20000 },
-	[SET_CONNECT_RATE] = { "connect_rate", { KEY_INTERFACE }, 20000 },
-	[SET_LOOKED_UP] = { "looked_up", { KEY_INTERFACE, KEY_FIRST }, 0 },
-	[SET_NAMES] = { "names", { KEY_INTERFACE, KEY_FIRST, KEY_PROTOCOL, KEY_PORT }, 0 },
+	[SET_SOURCES] = { "sources", { KEY_INTERFACE, KEY_FIRST }, 0, 0 },
+	[SET_LOG_RATE] = { "log_rate", { KEY_INTERFACE }, 2000, BURST },
+	[SET_QUERY_RATE] = { "query_rate", { KEY_INTERFACE }, 20000, BURST },
+	[SET_CONNECT_RATE] = { "connect_rate", { KEY_INTERFACE }, 20000, BURST },
+	[SET_DATAGRAM_RATE] = { "datagram_rate", { KEY_INTERFACE }, 20000, DATAGRAM_BURST },
+	[SET_LOOKED_UP] = { "looked_up", { KEY_INTERFACE, KEY_FIRST }, 0, 0 },
+	[SET_NAMES] = { "names", { KEY_INTERFACE, KEY_FIRST, KEY_PROTOCOL, KEY_PORT }, 0, 0 },
 	[SET_ALLOWED] = { "allowed",
 			  { KEY_INTERFACE, KEY_FIRST, KEY_LAST, KEY_PROTOCOL, KEY_PORT },
+			  0,
 			  0 },
 	[SET_DENIED] = { "denied",
 			 { KEY_INTERFACE, KEY_FIRST, KEY_LAST, KEY_PROTOCOL, KEY_PORT },
+			 0,
 			 0 },
 };
 
@@ -84,15 +90,15 @@ static int describe_byte_order(struct nftnl_set *description)
 }
 
 /* Each element gets a limit of its own, and matches only while it is within it. */
-static int limit_matches(struct nftnl_set *description, unsigned per_second)
+static int limit_matches(struct nftnl_set *description, enum element_set set)
 {
 	struct nftnl_expr *limit = nftnl_expr_alloc("limit");
 
 	if (!limit)
 		return -1;
-	nftnl_expr_set_u64(limit, NFTNL_EXPR_LIMIT_RATE, per_second);
+	nftnl_expr_set_u64(limit, NFTNL_EXPR_LIMIT_RATE, sets[set].per_second);
 	nftnl_expr_set_u64(limit, NFTNL_EXPR_LIMIT_UNIT, 1);
-	nftnl_expr_set_u32(limit, NFTNL_EXPR_LIMIT_BURST, BURST);
+	nftnl_expr_set_u32(limit, NFTNL_EXPR_LIMIT_BURST, sets[set].burst);
 	nftnl_set_add_expr(description, limit);
 	return describe_byte_order(description);
 }
@@ -108,7 +114,7 @@ void elements_define_sets(struct netlink *nftables)
 		}
 		if (nftnl_set_set_str(description, NFTNL_SET_TABLE, RULE_TABLE) < 0 ||
 		    nftnl_set_set_str(description, NFTNL_SET_NAME, sets[set].name) < 0 ||
-		    (sets[set].per_second && limit_matches(description, sets[set].per_second) < 0))
+		    (sets[set].per_second && limit_matches(description, set) < 0))
 			netlink_fail(nftables, ENOMEM);
 		nftnl_set_set_u32(description, NFTNL_SET_ID, set + 1);
 		describe_key(description, set);
@@ -126,8 +132,9 @@ static void put_element(struct nlmsghdr *request, uint32_t interface, const stru
 		[KEY_INTERFACE] = interface,
 		[KEY_FIRST] = htonl(subnet->address),
 		[KEY_LAST] = htonl(subnet->address | ~address_mask(subnet->prefix_length)),
-		[KEY_PROTOCOL] = htonl(IPPROTO_TCP << 24),
-		[KEY_PORT] = htonl((uint32_t)element->port << 16),
+		[KEY_PROTOCOL] =
+			htonl((element->service & SERVICE_UDP ? IPPROTO_UDP : IPPROTO_TCP) << 24),
+		[KEY_PORT] = htonl((element->service & UINT16_MAX) << 16),
 	};
 	uint32_t key[MAX_KEY_FIELDS];
 	size_t length = 0;
@@ -170,7 +177,7 @@ static int compare(const void *left, const void *right)
 		return a->subnet.address < b->subnet.address ? -1 : 1;
 	if (a->subnet.prefix_length != b->subnet.prefix_length)
 		return a->subnet.prefix_length < b->subnet.prefix_length ? -1 : 1;
-	return a->port - b->port;
+	return (int)a->service - (int)b->service;
 }
 
 /* Deleting an element twice fails, and `*` and 0.0.0.0/0 are one element. */
@@ -222,6 +229,41 @@ int elements_commit(struct elements *elements, struct netlink *nftables)
 	elements->count = elements->committed;
 	errno = failure;
 	return -1;
+}
+
+/* Adds to `out` what `from` has and `others` lacks. Both are sorted. */
+static void add_difference(struct elements *out, const struct elements *from,
+			   const struct elements *others)
+{
+	for (size_t i = 0; i < from->count; i++)
+		if (!others->count || !bsearch(&from->items[i], others->items, others->count,
+					       sizeof(*others->items), compare))
+			elements_add(out, from->items[i]);
+}
+
+int elements_replace(struct elements *elements, struct elements *wanted, struct netlink *nftables)
+{
+	struct elements missing = { .interface = elements->interface }, surplus = missing;
+
+	sort_unique_from(elements, 0);
+	elements->committed = elements->count;
+	sort_unique_from(wanted, 0);
+	add_difference(&missing, wanted, elements);
+	add_difference(&surplus, elements, wanted);
+	missing.out_of_memory |= wanted->out_of_memory || surplus.out_of_memory;
+
+	int result = elements_commit(&missing, nftables);
+	free(missing.items);
+	if (result < 0) {
+		free(surplus.items);
+		free(wanted->items);
+		return -1;
+	}
+	free(elements->items);
+	*elements = *wanted;
+	elements->committed = elements->count;
+	surplus.committed = surplus.count;
+	return elements_remove(&surplus, nftables);
 }
 
 int elements_remove(struct elements *elements, struct netlink *nftables)

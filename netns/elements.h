@@ -8,13 +8,14 @@
 #include "netns/netlink.h"
 
 enum element_set {
-	SET_SOURCES,      /* the session's own address */
-	SET_LOG_RATE,     /* its allowance of logged refusals */
-	SET_QUERY_RATE,   /* of DNS datagrams */
-	SET_CONNECT_RATE, /* of new connections */
-	SET_LOOKED_UP,    /* each synthetic address that it was given */
-	SET_NAMES,        /* those that are listed, with a port */
-	SET_ALLOWED,      /* address and CIDR entries, with a port */
+	SET_SOURCES,       /* the session's own address */
+	SET_LOG_RATE,      /* its allowance of logged refusals */
+	SET_QUERY_RATE,    /* of DNS datagrams */
+	SET_CONNECT_RATE,  /* of new connections */
+	SET_DATAGRAM_RATE, /* of relayed UDP */
+	SET_LOOKED_UP,     /* each synthetic address that it was given */
+	SET_NAMES,         /* those that are listed, with a port */
+	SET_ALLOWED,       /* address and CIDR entries, with a port */
 	SET_DENIED,
 	SET_COUNT,
 };
@@ -22,7 +23,7 @@ enum element_set {
 struct element {
 	enum element_set set;
 	struct subnet subnet;
-	uint16_t port; /* 0: all */
+	uint32_t service; /* 0: every TCP port; SERVICE_UDP alone: every UDP port */
 };
 
 struct elements {
@@ -43,6 +44,13 @@ void elements_add(struct elements *elements, struct element element);
 
 /* Puts the new elements into the kernel. On failure it takes them out again, and sets errno. */
 MUST_CHECK int elements_commit(struct elements *elements, struct netlink *nftables);
+
+/*
+ * Makes the kernel hold `wanted`, none of which is committed, in place of `elements`. Consumes
+ * `wanted`. If nothing could be added, nothing is removed. Sets errno.
+ */
+MUST_CHECK int elements_replace(struct elements *elements, struct elements *wanted,
+				struct netlink *nftables);
 
 /* Takes all of them out of the kernel and frees the list, even if it fails. Sets errno. */
 MUST_CHECK int elements_remove(struct elements *elements, struct netlink *nftables);

@@ -8,6 +8,7 @@
 
 #define MESSAGES_PER_TURN 64
 #define MAX_QUEUED (1024 * 1024)
+#define MAX_QUEUED_FDS 512
 
 struct queued {
 	STAILQ_ENTRY(queued) entry;
@@ -19,7 +20,7 @@ struct gateway_channel {
 	struct gateway_channel_options options;
 	struct event *readable, *writable, *failed;
 	STAILQ_HEAD(, queued) queue;
-	size_t queued;
+	size_t queued, queued_fds;
 	const char *broken;
 };
 
@@ -46,7 +47,7 @@ void gateway_channel_receive(struct gateway_channel *channel, unsigned limit)
 		union gateway_payload payload;
 		struct message message = { .payload = &payload,
 					   .length = sizeof(payload),
-					   .fd_count = channel->options.accept_fd };
+					   .fd_count = channel->options.most_fds };
 		int result = message_receive(channel->options.fd, &message, MSG_DONTWAIT);
 
 		if (result < 0 && errno == EAGAIN)
@@ -71,6 +72,7 @@ static void drop_first(struct gateway_channel *channel)
 
 	STAILQ_REMOVE_HEAD(&channel->queue, entry);
 	channel->queued--;
+	channel->queued_fds -= first->message.fd_count;
 	message_close_fds(&first->message);
 	free(first);
 }
@@ -86,26 +88,48 @@ static void on_writable(int fd, short what, void *context)
 		gateway_channel_break(channel, "closed its control socket");
 }
 
-void gateway_channel_send(struct gateway_channel *channel, enum gateway_message_type type,
-			  const void *payload, size_t length, int fd)
+/* `message` has all but its payload. */
+static void enqueue(struct gateway_channel *channel, struct message message, const void *payload)
 {
 	bool has_room = !channel->broken && channel->queued < MAX_QUEUED;
-	struct queued *item = has_room ? malloc(sizeof(*item) + length) : NULL;
+	struct queued *item = has_room ? malloc(sizeof(*item) + message.length) : NULL;
 
 	if (!item) {
-		close_fd(&fd);
+		message_close_fds(&message);
 		gateway_channel_break(channel, "has left too many messages unread");
 		return;
 	}
-	item->message = (struct message){ .version = GATEWAY_PROTOCOL_VERSION,
-					  .type = type,
-					  .payload = memcpy(item->payload, payload, length),
-					  .length = length,
-					  .fds = { fd },
-					  .fd_count = fd >= 0 };
+	message.version = GATEWAY_PROTOCOL_VERSION;
+	message.payload = memcpy(item->payload, payload, message.length);
+	item->message = message;
 	STAILQ_INSERT_TAIL(&channel->queue, item, entry);
+	channel->queued_fds += message.fd_count;
 	if (++channel->queued == 1)
 		on_writable(channel->options.fd, EV_WRITE, channel);
+}
+
+void gateway_channel_send(struct gateway_channel *channel, enum gateway_message_type type,
+			  const void *payload, size_t length, int fd)
+{
+	enqueue(channel,
+		(struct message){
+			.type = type, .length = length, .fds = { fd }, .fd_count = fd >= 0 },
+		payload);
+}
+
+int gateway_channel_send_pair(struct gateway_channel *channel, enum gateway_message_type type,
+			      const void *payload, size_t length, const int fds[2])
+{
+	struct message message = {
+		.type = type, .length = length, .fds = { fds[0], fds[1] }, .fd_count = 2
+	};
+
+	if (channel->queued_fds >= MAX_QUEUED_FDS) {
+		message_close_fds(&message);
+		return -1;
+	}
+	enqueue(channel, message, payload);
+	return 0;
 }
 
 struct gateway_channel *gateway_channel_new(struct event_base *base,

@@ -6,8 +6,8 @@
 struct gateway_channel;
 
 struct gateway_channel_options {
-	int fd; /* taken, even on failure */
-	bool accept_fd;
+	int fd;          /* taken, even on failure */
+	size_t most_fds; /* in a message that arrives */
 
 	/* Returns false to break the channel. Descriptors that it does not take are closed. */
 	bool (*on_message)(void *context, struct message *message);
@@ -24,6 +24,14 @@ void gateway_channel_free(struct gateway_channel *channel);
 /* Takes `fd`, which may be -1. A message is never lost without the channel breaking. */
 void gateway_channel_send(struct gateway_channel *channel, enum gateway_message_type type,
 			  const void *payload, size_t length, int fd);
+
+/*
+ * The same with two descriptors, both taken. Rather than hold ever more of them for a peer that
+ * has stalled, it fails.
+ */
+MUST_CHECK int gateway_channel_send_pair(struct gateway_channel *channel,
+					 enum gateway_message_type type, const void *payload,
+					 size_t length, const int fds[2]);
 
 /* Handles up to `limit` of the messages that have arrived, without waiting for the event loop. */
 void gateway_channel_receive(struct gateway_channel *channel, unsigned limit);

@@ -73,12 +73,10 @@ static bool on_message(void *context, struct message *message)
 	if (!protocol_distrust(message))
 		return false;
 	event_del(process->hung);
-	if (message->type == GATEWAY_LOOKUP)
-		process->options.on_lookup(process->options.context, &payload->name);
-	else if (message->type == GATEWAY_EVENT)
-		process->options.on_event(process->options.context, &payload->event);
-	else
+	if (message->type == GATEWAY_FLUSHED)
 		flush_queue_finish(&process->flushes, payload->serial);
+	else
+		process->options.on_message(process->options.context, message);
 	return true;
 }
 
@@ -146,6 +144,7 @@ static int spawn(struct gateway_process *process, struct error *err)
 		return -1;
 
 	struct gateway_channel_options channel = { .fd = take_fd(&ours),
+						   .most_fds = 2,
 						   .on_message = on_message,
 						   .on_broken = on_broken,
 						   .context = process };
@@ -156,6 +155,8 @@ static int spawn(struct gateway_process *process, struct error *err)
 		end_gateway(process, 0);
 		return -1;
 	}
+	process->options.on_start(process->options.context, process);
+	gateway_process_send(process, GATEWAY_SERVE, "", 0, -1);
 	return 0;
 }
 
@@ -167,10 +168,7 @@ static void on_restart(int fd, short what, void *context)
 	if (spawn(process, &err) < 0) {
 		log_error(&err);
 		schedule_restart(process);
-		return;
 	}
-	process->options.on_restart(process->options.context);
-	gateway_process_send(process, GATEWAY_SERVE, "", 0, -1);
 }
 
 static int launch(struct gateway_process *process, struct error *err)
@@ -179,12 +177,9 @@ static int launch(struct gateway_process *process, struct error *err)
 	process->hung = evtimer_new(process->base, on_hung, process);
 	if (!process->restart || !process->hung)
 		return error_sys(err, "cannot start session-gateway");
-	if (process_sibling_path("session-gateway", process->path, sizeof(process->path), err) <
-		    0 ||
-	    spawn(process, err) < 0)
+	if (process_sibling_path("session-gateway", process->path, sizeof(process->path), err) < 0)
 		return -1;
-	gateway_process_send(process, GATEWAY_SERVE, "", 0, -1);
-	return 0;
+	return spawn(process, err);
 }
 
 struct gateway_process *gateway_process_start(struct event_base *base,

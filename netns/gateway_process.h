@@ -9,12 +9,11 @@ struct gateway_process_options {
 	uid_t id;
 	const int *sockets; /* SOCKET_COUNT of them, borrowed */
 
-	/* A replacement knows nothing: send it every session. */
-	void (*on_restart)(void *context);
+	/* A new gateway knows nothing: send it the proxy, and every session. */
+	void (*on_start)(void *context, struct gateway_process *process);
 
-	/* These have been through protocol_distrust(). */
-	void (*on_lookup)(void *context, const struct gateway_name *lookup);
-	void (*on_event)(void *context, const struct gateway_event *event);
+	/* It has been through protocol_distrust(). Descriptors that are not taken are closed. */
+	void (*on_message)(void *context, struct message *message);
 	void *context;
 };
 

@@ -17,12 +17,15 @@
 
 #define DNS_MAX_QUERY 1024
 
+/* A relayed UDP datagram, with its header, is shorter. A power of two. */
+#define DATAGRAM_LIMIT 8192
+
 #define DNS_PORT 53
 #define HTTP_PORT 80
 #define HTTPS_PORT 443
 
 /* On the gateway namespace's loopback, where only tproxy can deliver a session's packet. */
-#define RELAY_PORT 15001
+#define RELAY_PORT 15001 /* TCP and UDP */
 #define RESPONDER_PORT 15002
 
 #define REFUSAL_LOG_GROUP 1

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "netns/openings.h"
 #include "netns/policy_transfer.h"
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
@@ -32,7 +33,8 @@ static void announce_name(void *context, const char *name, uint32_t address)
 int network_link_announce(struct network_link *link)
 {
 	const struct gateway_attach message = { link->id,
-						network_synthetic_range(&link->network->options) };
+						network_synthetic_range(&link->network->options),
+						link->egress_budget, link->egress_sent };
 	int fd = policy_transfer_write(link->policy);
 
 	if (fd < 0)
@@ -42,30 +44,16 @@ int network_link_announce(struct network_link *link)
 	return 0;
 }
 
-struct opening {
-	struct elements *elements;
-	struct subnet address;
-};
-
-static void open_port(void *context, uint16_t port)
-{
-	const struct opening *opening = context;
-
-	elements_add(opening->elements, (struct element){ SET_NAMES, opening->address, port });
-}
-
 /* The name is recorded first, so that no address with elements can go to another listed name. */
 static int bind_name(struct network_link *link, const char *name, uint32_t address)
 {
-	struct opening opening = { &link->elements, { address, 32 } };
 	bool recycled = synthetic_name(&link->names, address);
 
 	if (synthetic_assign(&link->names, address, name) < 0)
 		return -1;
 	if (!recycled)
-		elements_add(&link->elements,
-			     (struct element){ SET_LOOKED_UP, opening.address, 0 });
-	allowlist_visit_ports(link->policy, name, open_port, &opening);
+		openings_add_address(&link->elements, link, address);
+	openings_add_name(&link->elements, link, name, address);
 	return elements_commit(&link->elements, link->network->fabric.nftables);
 }
 
@@ -97,6 +85,7 @@ int network_restore_name(struct network_link *link, const char *name, uint32_t a
 			normal);
 	if (bind_name(link, normal, address) < 0)
 		return error_sys(err, "cannot give %s its earlier address", normal);
+	synthetic_keep(&link->names, address);
 	announce_name(link, normal, address);
 	return 0;
 }
@@ -118,30 +107,12 @@ static int choose_slot(struct network *network, uint32_t wanted, struct error *e
 	return error_remedy(err, "destroy some sessions");
 }
 
-static void add_subnets(struct network_link *link, enum list_side side, enum element_set set)
-{
-	for (size_t i = 0; i < allowlist_count(link->policy, side); i++) {
-		const struct host_pattern *entry = allowlist_entry(link->policy, side, i);
-		struct element element = { .set = set, .port = entry->port };
-
-		if (entry->kind == PATTERN_NETWORK)
-			element.subnet = (struct subnet){ entry->address, entry->prefix_length };
-		if (entry->kind == PATTERN_NETWORK || entry->kind == PATTERN_ANY)
-			elements_add(&link->elements, element);
-	}
-}
-
 /* The gateway hears first: a session that is taken up again may be sending already. */
 static int admit(struct network_link *link)
 {
 	if (network_link_announce(link) < 0)
 		return -1;
-	elements_add(&link->elements, (struct element){ SET_SOURCES, { link->id.address, 32 }, 0 });
-	elements_add(&link->elements, (struct element){ .set = SET_LOG_RATE });
-	elements_add(&link->elements, (struct element){ .set = SET_QUERY_RATE });
-	elements_add(&link->elements, (struct element){ .set = SET_CONNECT_RATE });
-	add_subnets(link, LIST_DENY, SET_DENIED);
-	add_subnets(link, LIST_ALLOW, SET_ALLOWED);
+	openings_add_all(&link->elements, link);
 	return elements_commit(&link->elements, link->network->fabric.nftables);
 }
 
@@ -166,6 +137,8 @@ struct network_link *network_attach(struct network *network,
 				       .id = { address, interface },
 				       .policy = options->policy,
 				       .owner = options->owner,
+				       .egress_budget = options->egress_budget,
+				       .egress_sent = options->egress_sent,
 				       .elements = { .interface = interface } };
 	synthetic_init(&link->names, network_synthetic_range(&network->options));
 	network->links[slot] = link;

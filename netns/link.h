@@ -21,6 +21,7 @@ struct network_link {
 	void *owner;
 	struct elements elements;
 	struct synthetic names;
+	uint64_t egress_budget, egress_sent;
 };
 
 static inline struct subnet network_synthetic_range(const struct network_options *options)
@@ -36,3 +37,6 @@ MUST_CHECK int network_link_announce(struct network_link *link);
 
 /* Gives a normalized name an address, opens what the policy allows, and tells the gateway. */
 void network_link_look_up(struct network_link *link, const char *name);
+
+/* The gateway says that the session has sent `sent` bytes in all. */
+void network_link_count(struct network_link *link, uint64_t sent);

@@ -1,5 +1,6 @@
 #include "netns/listeners.h"
 
+#include <linux/filter.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <linux/netfilter/nfnetlink_log.h>
 
@@ -22,6 +23,7 @@ static const struct listener {
 	[SOCKET_DNS_TCP] = { SOCK_STREAM, GATEWAY_ADDRESS, DNS_PORT, false },
 	[SOCKET_RELAY] = { SOCK_STREAM, INADDR_LOOPBACK, RELAY_PORT, true },
 	[SOCKET_RESPONDER] = { SOCK_STREAM, INADDR_LOOPBACK, RESPONDER_PORT, true },
+	[SOCKET_DATAGRAMS] = { SOCK_DGRAM, INADDR_LOOPBACK, RELAY_PORT, true },
 };
 
 /* Every session shares it. Only the host's real root may pass net.core.rmem_max. */
@@ -43,11 +45,31 @@ static int open_listener(const struct listener *listener)
 	if (fd < 0 ||
 	    setsockopt(fd, SOL_IP, IP_TRANSPARENT, &listener->transparent, sizeof(int)) < 0 ||
 	    setsockopt(fd, SOL_IP, IP_PKTINFO, &(int){ 1 }, sizeof(int)) < 0 ||
+	    setsockopt(fd, SOL_IP, IP_RECVORIGDSTADDR,
+		       &(int){ listener->type == SOCK_DGRAM && listener->transparent },
+		       sizeof(int)) < 0 ||
 	    bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		return -1;
 	if (listener->type == SOCK_DGRAM)
 		enlarge_buffer(fd);
 	else if (tcp_socket_tune(fd) < 0 || listen(fd, SOMAXCONN) < 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+/*
+ * A reply must come from the address and port that the session sent to, and the gateway cannot make
+ * a socket here for each. This one only sends, and only UDP, to where this namespace has routes.
+ */
+static int open_replies(void)
+{
+	struct sock_filter receive_nothing = BPF_STMT(BPF_RET | BPF_K, 0);
+	const struct sock_fprog filter = { 1, &receive_nothing };
+	AUTO_CLOSE int fd = socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, IPPROTO_UDP);
+
+	if (fd < 0 || setsockopt(fd, SOL_IP, IP_TRANSPARENT, &(int){ 1 }, sizeof(int)) < 0 ||
+	    setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) < 0 ||
+	    setsockopt(fd, SOL_SOCKET, SO_LOCK_FILTER, &(int){ 1 }, sizeof(int)) < 0)
 		return -1;
 	return take_fd(&fd);
 }
@@ -84,6 +106,11 @@ int listeners_open(int sockets[SOCKET_COUNT], struct error *err)
 		if (sockets[i] < 0)
 			return error_sys(err, "cannot listen on port %u in the gateway namespace",
 					 listeners[i].port);
+	}
+	sockets[SOCKET_REPLIES] = open_replies();
+	if (sockets[SOCKET_REPLIES] < 0) {
+		error_sys(err, "cannot open a raw socket in the gateway namespace");
+		return error_remedy(err, "run with CAP_NET_RAW");
 	}
 	sockets[SOCKET_REFUSAL_LOG] = open_refusal_log();
 	if (sockets[SOCKET_REFUSAL_LOG] < 0) {

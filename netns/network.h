@@ -10,13 +10,16 @@
 #include <sys/types.h>
 
 #include "runtime/base/error.h"
-#include "runtime/policy/allowlist.h"
+#include "runtime/policy/proxy_settings.h"
 
 /* Every session's resolver and default route. */
 #define NETWORK_GATEWAY_ADDRESS "169.254.53.1"
 
 #define NETWORK_DEFAULT_SYNTHETIC_NETWORK 0xc6120000U /* 198.18.0.0 */
 #define NETWORK_DEFAULT_SYNTHETIC_PREFIX_LENGTH 15
+
+/* How many hosts and ports one session can be waiting for decisions on. */
+#define NETWORK_MAX_REQUESTS 32
 
 struct event_base;
 struct network;
@@ -42,16 +45,39 @@ struct network_event {
 	uint64_t count;                      /* OMITTED */
 };
 
+/*
+ * A connection to a host in LIST_INSPECTED, accepted and dialled. The gateway keeps the real
+ * sockets, and relays each to one of these unix streams, so all its limits hold for what passes.
+ */
+struct network_inspection {
+	const char *host; /* a normalized name, or an IPv4 address */
+	uint16_t port;
+	int client_fd; /* the session's stream, from its first byte */
+	int server_fd;
+};
+
 struct network_options {
 	uid_t gateway_id; /* user and group of session-gateway */
 	uint32_t synthetic_network;
 	unsigned synthetic_prefix_length;
 
-	/* `owner` is the link's. Neither hook is called for a link after network_detach(). */
+	const struct proxy_settings *proxy; /* borrowed until network_stop(), or NULL */
+
+	/* `owner` is the link's. No hook is called for a link after network_detach(). */
 	void (*on_event)(void *owner, const struct network_event *event);
 
 	/* A listed name got its address for good. Store it, for network_restore_name(). */
 	void (*on_name)(void *owner, const char *name, uint32_t address);
+
+	/* A connection waits for network_decide(). The policy permits asking about it. */
+	void (*on_ask)(void *owner, const char *host, uint16_t port);
+
+	/* A session with an egress budget has sent this much in all. Store it, for the next link.
+	 */
+	void (*on_egress)(void *owner, uint64_t sent);
+
+	/* Descriptors that it does not take with take_fd() are closed. It may be NULL. */
+	void (*on_inspect)(void *owner, struct network_inspection *inspection);
 };
 
 /*
@@ -68,9 +94,11 @@ void network_stop(struct network *network);
 
 struct network_link_options {
 	int netns_fd;                   /* the session's; not kept */
-	const struct allowlist *policy; /* borrowed until network_detach() */
+	const struct allowlist *policy; /* borrowed until it is replaced, or detached */
 	void *owner;
 	uint32_t address; /* 0 for a new session; its earlier one for a session taken up again */
+	uint64_t egress_budget; /* bytes; 0 for none */
+	uint64_t egress_sent;
 };
 
 /* Brings up `lo` and `eth0` in the session. On return its first packet is served with no stall. */
@@ -82,6 +110,21 @@ uint32_t network_link_address(const struct network_link *link);
 /* Gives a session that was taken up again a name's earlier address. Call right after attaching. */
 MUST_CHECK int network_restore_name(struct network_link *link, const char *name, uint32_t address,
 				    struct error *err);
+
+/*
+ * Replaces the policy, and cuts the connections that it no longer allows. Those that a person
+ * approved once are cut only if a deny entry of `revoked`, which may be NULL, covers them. It is in
+ * force after network_flush(). It is so even on failure, but what it newly allows may be refused.
+ */
+MUST_CHECK int network_set_policy(struct network_link *link, const struct allowlist *policy,
+				  const struct allowlist *revoked, struct error *err);
+
+/* Lets the connections that wait for this host and port go on, or refuses them with `verdict`. */
+void network_decide(struct network_link *link, const char *host, uint16_t port,
+		    enum verdict verdict);
+
+/* What has been counted against the egress budget. */
+uint64_t network_link_egress(const struct network_link *link);
 
 /* Cuts the session's connections and removes its set elements. Frees `link`. */
 void network_detach(struct network_link *link);

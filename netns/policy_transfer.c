@@ -1,4 +1,7 @@
-/* The file has a line for each entry: the mark of its side, then its canonical spelling. */
+/*
+ * The file has a line for each entry: the mark of its side, then its canonical spelling.
+ * A mark alone puts a bound in force, or turns asking on.
+ */
 #include "netns/policy_transfer.h"
 
 #include <string.h>
@@ -7,16 +10,18 @@
 #include "runtime/base/file.h"
 
 static const char marks[LIST_SIDE_COUNT] = {
-	[LIST_ALLOW] = '+',
-	[LIST_DENY] = '-',
-	[LIST_CEILING] = '^',
-	[LIST_LOCK] = '=',
+	[LIST_ALLOW] = '+', [LIST_DENY] = '-',    [LIST_CEILING] = '^',
+	[LIST_LOCK] = '=',  [LIST_REVOKED] = '~', [LIST_INSPECTED] = '%',
 };
+
+#define ASKING_MARK "?"
 
 static void print_side(FILE *out, const struct allowlist *policy, enum list_side side)
 {
 	char text[HOST_PATTERN_TEXT_SIZE];
 
+	if (allowlist_has_bound(policy, side))
+		fprintf(out, "%c\n", marks[side]);
 	for (size_t i = 0; i < allowlist_count(policy, side); i++)
 		fprintf(out, "%c%s\n", marks[side],
 			host_pattern_format(text, allowlist_entry(policy, side, i)));
@@ -33,6 +38,8 @@ int policy_transfer_write(const struct allowlist *policy)
 		return -1;
 	for (int side = 0; side < LIST_SIDE_COUNT; side++)
 		print_side(out, policy, side);
+	if (allowlist_asking(policy).on)
+		fputs(ASKING_MARK "\n", out);
 	if (fflush(out) != 0 || ferror(out) || file_write_all(fd, text, length) < 0 ||
 	    lseek(fd, 0, SEEK_SET) < 0)
 		return -1;
@@ -43,18 +50,25 @@ static int read_line(struct allowlist *policy, const char *line, struct error *e
 {
 	const char *mark = memchr(marks, *line, sizeof(marks));
 
+	if (strcmp(line, ASKING_MARK) == 0) {
+		allowlist_set_asking(policy, (struct asking){ .on = true });
+		return 0;
+	}
 	if (!mark)
 		return error_set(err, ERROR_INTERNAL,
 				 "an entry of the allow list has no known side");
+	if (!line[1])
+		return allowlist_set_bound(policy, mark - marks, NULL, NULL, err);
 	return allowlist_add(policy, mark - marks, line + 1, err);
 }
 
 struct allowlist *policy_transfer_read(int fd, struct error *err)
 {
 	size_t length;
-	AUTO_FREE char *text = file_slurp(
-		fd, LIST_SIDE_COUNT * ALLOWLIST_MAX_ENTRIES * (HOST_PATTERN_TEXT_SIZE + 1),
-		&length);
+	AUTO_FREE char *text = file_slurp(fd,
+					  (size_t)2 * LIST_SIDE_COUNT * ALLOWLIST_MAX_ENTRIES *
+						  (HOST_PATTERN_TEXT_SIZE + 1),
+					  &length);
 	struct allowlist *policy = text ? allowlist_new() : NULL;
 	char *rest = text;
 

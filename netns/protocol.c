@@ -22,28 +22,36 @@ static bool distrust_event(struct gateway_event *event)
 	       event->bytes_sent <= INT64_MAX && event->bytes_received <= INT64_MAX;
 }
 
-static bool distrust_lookup(struct gateway_name *lookup)
+static bool distrust_name(char text[HOST_NAME_SIZE + 2])
 {
 	char name[HOST_NAME_SIZE];
 
-	return host_name_normalize(name, lookup->name,
-				   strnlen(lookup->name, sizeof(lookup->name))) &&
-	       text_copy(lookup->name, sizeof(lookup->name), name);
+	return host_name_normalize(name, text, strnlen(text, HOST_NAME_SIZE + 2)) &&
+	       text_copy(text, HOST_NAME_SIZE, name);
 }
 
 bool protocol_distrust(struct message *message)
 {
 	union gateway_payload *payload = message->payload;
 
-	if (message->version != GATEWAY_PROTOCOL_VERSION)
+	if (message->version != GATEWAY_PROTOCOL_VERSION ||
+	    message->fd_count != (message->type == GATEWAY_INSPECT ? 2 : 0))
 		return false;
 	switch (message->type) {
 	case GATEWAY_LOOKUP:
-		return message->length == sizeof(payload->name) && distrust_lookup(&payload->name);
+		return message->length == sizeof(payload->name) &&
+		       distrust_name(payload->name.name);
 	case GATEWAY_EVENT:
 		return message->length == sizeof(payload->event) && distrust_event(&payload->event);
 	case GATEWAY_FLUSHED:
 		return message->length == sizeof(payload->serial);
+	case GATEWAY_ASK:
+	case GATEWAY_INSPECT:
+		return message->length == sizeof(payload->target) && payload->target.port &&
+		       distrust_name(payload->target.host);
+	case GATEWAY_EGRESS:
+		return message->length == sizeof(payload->egress) &&
+		       payload->egress.sent <= INT64_MAX;
 	default:
 		return false;
 	}

@@ -11,7 +11,7 @@
 #include "netns/network.h"
 #include "runtime/base/message.h"
 
-#define GATEWAY_PROTOCOL_VERSION 1
+#define GATEWAY_PROTOCOL_VERSION 2
 
 /* The sockets that the gateway inherits, in this order, after its control socket. */
 enum gateway_socket {
@@ -19,7 +19,9 @@ enum gateway_socket {
 	SOCKET_DNS_TCP,
 	SOCKET_RELAY,
 	SOCKET_RESPONDER,
+	SOCKET_DATAGRAMS,
 	SOCKET_REFUSAL_LOG,
+	SOCKET_REPLIES, /* raw, for sending UDP from any address and port */
 	SOCKET_COUNT,
 };
 
@@ -33,11 +35,18 @@ enum gateway_message_type {
 	GATEWAY_NAME,       /* name: its elements are in place. Address 0: it cannot have one. */
 	GATEWAY_SERVE,      /* nothing: every session from before this gateway has been told */
 	GATEWAY_FLUSH,      /* serial */
+	GATEWAY_POLICY,     /* link, and a descriptor as above: the session's new policy */
+	GATEWAY_REVOKE,     /* the same: its deny entries end the approvals that they cover */
+	GATEWAY_DECISION,   /* target: answers GATEWAY_ASK */
+	GATEWAY_PROXY,      /* proxy, and a list whose deny entries are the exceptions */
 
 	/* From the gateway. */
 	GATEWAY_LOOKUP,  /* name, with no address: asks for GATEWAY_NAME */
 	GATEWAY_EVENT,   /* event */
 	GATEWAY_FLUSHED, /* serial: answers every flush up to it */
+	GATEWAY_ASK,     /* target */
+	GATEWAY_EGRESS,  /* egress */
+	GATEWAY_INSPECT, /* target, and the two descriptors of struct network_inspection */
 };
 
 /* An address is used again in the end; an interface index never is. */
@@ -49,6 +58,19 @@ struct link_id {
 struct gateway_attach {
 	struct link_id link;
 	struct subnet synthetic;
+	uint64_t egress_budget, egress_sent;
+};
+
+struct gateway_target {
+	struct link_id link;
+	uint16_t verdict; /* enum verdict, in a decision */
+	uint16_t port;
+	char host[HOST_NAME_SIZE + 2];
+};
+
+struct gateway_egress {
+	struct link_id link;
+	uint64_t sent; /* in all */
 };
 
 struct gateway_name {
@@ -73,11 +95,14 @@ union gateway_payload {
 	struct gateway_attach attach;
 	struct gateway_name name;
 	struct gateway_event event;
+	struct gateway_target target;
+	struct gateway_egress egress;
+	struct proxy_server proxy;
 	uint64_t serial;
 };
 
 /*
  * Checks a message from the gateway, whose payload is a union gateway_payload. If it returns true,
- * a name is normalized, and an event has a known type and printable, terminated text.
+ * a name or host is normalized, and an event has a known type and printable, terminated text.
  */
 MUST_CHECK bool protocol_distrust(struct message *message);

@@ -6,7 +6,7 @@
  *   by_name      synthetic addresses: a listed port goes to the relay, another web port to the
  *                responder
  *   by_address   real addresses: deny entries, then allow entries
- *   relay        diverts to the relay's listener
+ *   relay        diverts to the relay's listeners; drops UDP beyond the session's rate
  *   refuse       logs, and answers with a reset or ICMP
  *
  * CIDRs sit in hash sets, as (first address, last address), and are looked up once for each prefix
@@ -124,6 +124,15 @@ static void fill_relay(struct netlink *nftables)
 
 	rule_protocol(&rule, IPPROTO_TCP);
 	rule_divert(&rule, RELAY_PORT);
+
+	rule = ipv4_rule(nftables, "relay");
+	rule_udp_shorter_than(&rule, DATAGRAM_LIMIT);
+	within_rate(&rule, SET_DATAGRAM_RATE);
+	rule_divert(&rule, RELAY_PORT);
+
+	rule = rule_begin(nftables, "relay");
+	rule_udp_shorter_than(&rule, DATAGRAM_LIMIT);
+	rule_drop(&rule);
 	otherwise(nftables, "relay", "refuse");
 }
 

@@ -42,15 +42,15 @@ void synthetic_init(struct synthetic *synthetic, struct subnet range)
 		.listed = { .first_address = range.address + 1,
 			    .limit = MIN(half - 1, SYNTHETIC_MAX_LISTED) },
 		.unlisted = { .first_address = range.address + half + 1,
-			      .limit = MIN(half - 2, SYNTHETIC_MAX_UNLISTED) },
+			      .limit = MIN(half - 2, 2 * SYNTHETIC_MAX_LISTED) },
 	};
 }
 
 static void release_pool(struct synthetic_pool *pool)
 {
 	while (pool->count)
-		free(pool->names[--pool->count]);
-	free(take_ptr(&pool->names));
+		free(pool->entries[--pool->count].name);
+	free(take_ptr(&pool->entries));
 	pool->capacity = 0;
 }
 
@@ -60,12 +60,24 @@ void synthetic_release(struct synthetic *synthetic)
 	release_pool(&synthetic->unlisted);
 }
 
+/* At most half of the pool is kept, so the search ends. */
+static uint32_t next_in_ring(const struct synthetic *synthetic)
+{
+	const struct synthetic_pool *pool = &synthetic->unlisted;
+	uint32_t size = MIN(pool->limit, SYNTHETIC_MAX_UNLISTED + synthetic->kept_count);
+	uint32_t index = synthetic->turn % size;
+
+	while (index < pool->count && pool->entries[index].kept)
+		index = (index + 1) % size;
+	return pool->first_address + index;
+}
+
 uint32_t synthetic_next(const struct synthetic *synthetic, bool listed)
 {
 	const struct synthetic_pool *pool = &synthetic->listed;
 
 	if (!listed)
-		return synthetic->unlisted.first_address + synthetic->turn;
+		return next_in_ring(synthetic);
 	return pool->count < pool->limit ? pool->first_address + pool->count : 0;
 }
 
@@ -80,12 +92,16 @@ const char *synthetic_name(const struct synthetic *synthetic, uint32_t address)
 		holds(&synthetic->listed, address) ? &synthetic->listed : &synthetic->unlisted;
 	uint32_t index = address - pool->first_address;
 
-	return index < pool->count ? pool->names[index] : NULL;
+	return index < pool->count ? pool->entries[index].name : NULL;
 }
 
 bool synthetic_is_vacant(const struct synthetic *synthetic, uint32_t address)
 {
-	return holds(&synthetic->listed, address) && !synthetic_name(synthetic, address);
+	bool can_keep = holds(&synthetic->unlisted, address) &&
+			synthetic->kept_count < synthetic->unlisted.limit / 2;
+
+	return (holds(&synthetic->listed, address) || can_keep) &&
+	       !synthetic_name(synthetic, address);
 }
 
 static int store(struct synthetic_pool *pool, uint32_t index, const char *name)
@@ -95,17 +111,18 @@ static int store(struct synthetic_pool *pool, uint32_t index, const char *name)
 	if (!copy)
 		return -1;
 	if (index >= pool->capacity) {
-		char **names = reallocarray(pool->names, 2 * index + 1, sizeof(*names));
+		struct synthetic_entry *entries =
+			reallocarray(pool->entries, 2 * index + 1, sizeof(*entries));
 
-		if (!names)
+		if (!entries)
 			return -1;
-		pool->names = names;
+		pool->entries = entries;
 		pool->capacity = 2 * index + 1;
 	}
 	while (pool->count <= index)
-		pool->names[pool->count++] = NULL;
-	free(pool->names[index]);
-	pool->names[index] = take_ptr(&copy);
+		pool->entries[pool->count++] = (struct synthetic_entry){ 0 };
+	free(pool->entries[index].name);
+	pool->entries[index].name = take_ptr(&copy);
 	return 0;
 }
 
@@ -117,8 +134,21 @@ int synthetic_assign(struct synthetic *synthetic, uint32_t address, const char *
 	if (store(pool, address - pool->first_address, name) < 0)
 		return -1;
 	if (!listed)
-		synthetic->turn = (synthetic->turn + 1) % pool->limit;
+		synthetic->turn = address - pool->first_address + 1;
 	return 0;
+}
+
+bool synthetic_keep(struct synthetic *synthetic, uint32_t address)
+{
+	struct synthetic_pool *pool = &synthetic->unlisted;
+	uint32_t index = address - pool->first_address;
+
+	if (index >= pool->count || pool->entries[index].kept ||
+	    synthetic->kept_count >= pool->limit / 2)
+		return false;
+	pool->entries[index].kept = true;
+	synthetic->kept_count++;
+	return true;
 }
 
 void synthetic_visit(const struct synthetic *synthetic,
@@ -129,6 +159,7 @@ void synthetic_visit(const struct synthetic *synthetic,
 
 	for (size_t p = 0; p < COUNT_OF(pools); p++)
 		for (uint32_t i = 0; i < pools[p]->count; i++)
-			if (pools[p]->names[i])
-				visit(context, pools[p]->names[i], pools[p]->first_address + i);
+			if (pools[p]->entries[i].name)
+				visit(context, pools[p]->entries[i].name,
+				      pools[p]->first_address + i);
 }

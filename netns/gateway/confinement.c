@@ -1,7 +1,7 @@
 /*
  * A session that took the gateway over could open TCP and UDP sockets on the host's network, and
  * read files that anyone may read. It could not write a file, start a program, map new code, signal
- * or trace a process, reach a unix socket or change the ruleset.
+ * or trace a process, reach a named unix socket or change the ruleset.
  */
 #include "netns/gateway/confinement.h"
 
@@ -22,6 +22,8 @@
 static const struct syscall_rule rules[] = {
 	{ "socket", 0, { IS(0, AF_INET), IS(2, 0) } },
 	{ "socket", 0, { IS(0, AF_INET6), IS(2, 0) } },
+	/* A pair of streams, unlike one of datagram sockets, can never address another socket. */
+	{ "socketpair", 0, { IS(0, AF_UNIX), IS(1, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC) } },
 	/* For resolv.conf and hosts, which can be replaced at any time. */
 	{ "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } },
 	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },

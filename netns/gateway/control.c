@@ -1,24 +1,77 @@
 #include "netns/gateway/control.h"
 
+#include "netns/gateway/hold.h"
 #include "netns/gateway/resolver.h"
 #include "netns/policy_transfer.h"
 #include "netns/watch.h"
 #include "runtime/base/log.h"
 
-static bool attach(struct control *control, const struct message *message)
+static struct allowlist *read_list(const struct message *message)
 {
 	struct error err;
-	struct allowlist *policy = policy_transfer_read(message->fds[0], &err);
+	struct allowlist *list = policy_transfer_read(message->fds[0], &err);
+
+	if (!list)
+		log_error(&err);
+	return list;
+}
+
+static bool attach(struct control *control, const struct message *message)
+{
+	struct allowlist *policy = read_list(message);
+
+	return policy && session_add(&control->sessions, message->payload, policy) == 0;
+}
+
+static struct session *addressee(struct control *control, const struct message *message)
+{
+	return session_find(&control->sessions, *(const struct link_id *)message->payload);
+}
+
+static bool change_policy(struct control *control, const struct message *message)
+{
+	struct session *session = addressee(control, message);
+	struct allowlist *policy = session ? read_list(message) : NULL;
 
 	if (!policy)
-		log_error(&err);
-	return policy && session_add(&control->sessions, message->payload, policy) == 0;
+		return false;
+	allowlist_free(session->policy);
+	session->policy = policy;
+	session_review(session);
+	return true;
+}
+
+static bool revoke_approvals(struct control *control, const struct message *message)
+{
+	struct session *session = addressee(control, message);
+	AUTO_ALLOWLIST struct allowlist *revoked = session ? read_list(message) : NULL;
+
+	if (revoked)
+		destination_revoke(session, revoked);
+	return revoked;
+}
+
+static bool decide(struct control *control, const struct message *message)
+{
+	struct session *session = addressee(control, message);
+
+	if (session)
+		hold_decide(session, message->payload);
+	return session;
+}
+
+static bool use_proxy(struct control *control, const struct message *message)
+{
+	struct proxy *proxy = &control->sessions.proxy;
+
+	*proxy = (struct proxy){ *(const struct proxy_server *)message->payload,
+				 read_list(message) };
+	return proxy->exceptions;
 }
 
 static bool detach(struct control *control, const struct message *message)
 {
-	const struct link_id *id = message->payload;
-	struct session *session = session_find(&control->sessions, *id);
+	struct session *session = addressee(control, message);
 
 	if (session) {
 		resolver_forget_all(session);
@@ -58,6 +111,7 @@ static void on_flush(int fd, short what, void *context)
 	uint64_t serial = control->flush_serial;
 
 	intake_drain(&control->intake);
+	meter_settle_all(&control->sessions.unreported);
 	report_debts_settle(&control->sessions.debts);
 	gateway_channel_send(control->sessions.manager, GATEWAY_FLUSHED, &serial, sizeof(serial),
 			     -1);
@@ -72,6 +126,10 @@ static const struct {
 	[GATEWAY_NAME] = { learn_name, sizeof(struct gateway_name), 0 },
 	[GATEWAY_SERVE] = { serve, 0, 0 },
 	[GATEWAY_FLUSH] = { schedule_flush, sizeof(uint64_t), 0 },
+	[GATEWAY_POLICY] = { change_policy, sizeof(struct link_id), 1 },
+	[GATEWAY_REVOKE] = { revoke_approvals, sizeof(struct link_id), 1 },
+	[GATEWAY_DECISION] = { decide, sizeof(struct gateway_target), 0 },
+	[GATEWAY_PROXY] = { use_proxy, sizeof(struct proxy_server), 1 },
 };
 
 static bool on_order(void *control, struct message *message)
@@ -97,7 +155,7 @@ int control_start(struct control *control, struct event_base *base, size_t max_c
 		  struct error *err)
 {
 	const struct gateway_channel_options options = { .fd = GATEWAY_CONTROL_FD,
-							 .accept_fd = true,
+							 .most_fds = 1,
 							 .on_message = on_order,
 							 .on_broken = on_broken,
 							 .context = control };

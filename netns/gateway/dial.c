@@ -10,8 +10,9 @@
 #include "netns/gateway/host_route.h"
 #include "netns/gateway/ip_address.h"
 #include "netns/gateway/lookup.h"
-#include "netns/tcp_socket.h"
+#include "netns/gateway/tunnel.h"
 #include "netns/watch.h"
+#include "runtime/base/text.h"
 
 #define STAGGER_MS 250
 #define DEADLINE_MS 30000
@@ -23,6 +24,7 @@ struct attempt {
 	struct in6_addr address;
 	int fd;
 	struct event *connected;
+	struct tunnel *tunnel; /* in its place, through the proxy */
 };
 
 struct dial {
@@ -49,38 +51,67 @@ static void conclude(struct dial *dial)
 	dial->done(dial->context, &outcome);
 }
 
-static void note_failure(struct dial *dial, const struct in6_addr *address, int errnum)
+static void note_failure(struct dial *dial, const struct in6_addr *address, const char *why)
 {
 	dial->outcome.type = NETWORK_FAILED;
 	if (address)
 		ip_address_format(dial->outcome.address, address);
-	snprintf(dial->outcome.reason, sizeof(dial->outcome.reason), "cannot connect: %s",
-		 strerror(errnum));
+	snprintf(dial->outcome.reason, sizeof(dial->outcome.reason), "cannot connect: %s", why);
 }
 
 static void abandon(struct attempt *attempt)
 {
+	tunnel_free(take_ptr(&attempt->tunnel));
 	watch_free(&attempt->connected);
 	close_fd(&attempt->fd);
 }
 
-static void on_connected(int fd, short what, void *context)
+static bool is_busy(const struct attempt *attempt)
 {
-	struct attempt *attempt = context;
+	return attempt->connected || attempt->tunnel;
+}
+
+/* The policy may have changed since the address was checked. */
+static void succeed(struct attempt *attempt)
+{
 	struct dial *dial = attempt->dial;
+	const char *refusal = destination_review(dial->session, dial->to, &attempt->address);
+
+	dial->outcome = (struct dial_outcome){ .type = refusal ? NETWORK_REFUSED : NETWORK_ALLOWED,
+					       .fd = refusal ? -1 : take_fd(&attempt->fd),
+					       .peer = attempt->address };
+	text_copy(dial->outcome.reason, sizeof(dial->outcome.reason), refusal ?: "");
+	ip_address_format(dial->outcome.address, &attempt->address);
+	conclude(dial);
+}
+
+static void fail(struct attempt *attempt, const char *why)
+{
+	note_failure(attempt->dial, &attempt->address, why);
+	abandon(attempt);
+	advance(attempt->dial);
+}
+
+static void on_connected(int fd, short what, void *attempt)
+{
 	int errnum = EIO;
 
 	getsockopt(fd, SOL_SOCKET, SO_ERROR, &errnum, &(socklen_t){ sizeof(errnum) });
-	if (errnum) {
-		note_failure(dial, &attempt->address, errnum);
-		abandon(attempt);
-		advance(dial);
-		return;
-	}
-	dial->outcome =
-		(struct dial_outcome){ .type = NETWORK_ALLOWED, .fd = take_fd(&attempt->fd) };
-	ip_address_format(dial->outcome.address, &attempt->address);
-	conclude(dial);
+	if (errnum)
+		fail(attempt, strerror(errnum));
+	else
+		succeed(attempt);
+}
+
+static void on_tunnelled(void *context, int fd, const char *failure)
+{
+	struct attempt *attempt = context;
+
+	attempt->fd = fd;
+	if (fd < 0)
+		fail(attempt, failure);
+	else
+		succeed(attempt);
 }
 
 /* One that is idle, or else the oldest. */
@@ -89,7 +120,7 @@ static struct attempt *choose_attempt(struct dial *dial)
 	struct attempt *oldest = dial->attempts;
 
 	for (size_t i = 0; i < MAX_ATTEMPTS; i++) {
-		if (!dial->attempts[i].connected)
+		if (!is_busy(&dial->attempts[i]))
 			return &dial->attempts[i];
 		if (dial->attempts[i].number < oldest->number)
 			oldest = &dial->attempts[i];
@@ -97,31 +128,55 @@ static struct attempt *choose_attempt(struct dial *dial)
 	return oldest;
 }
 
+static bool may_use_proxy(const struct session *session, const struct destination *to)
+{
+	return !to->udp &&
+	       proxy_carries_name(&session->table->proxy, to->named ? to->host : NULL, to->port);
+}
+
+static int start_tunnel(struct attempt *attempt, const char *host)
+{
+	const struct dial *dial = attempt->dial;
+	const struct session_table *table = dial->session->table;
+
+	attempt->tunnel = tunnel_start(table->base, &table->proxy.server, host, dial->to->port,
+				       on_tunnelled, attempt);
+	return attempt->tunnel ? 0 : -1;
+}
+
 static int start_attempt(struct dial *dial, const struct in6_addr *address)
 {
+	const struct destination *to = dial->to;
+	bool proxied = may_use_proxy(dial->session, to) &&
+		       proxy_carries_address(&dial->session->table->proxy, address, to->port,
+					     host_route_is_local(address));
+	int fd =
+		proxied ? -1
+			: ip_address_connect(address, to->port, to->udp ? SOCK_DGRAM : SOCK_STREAM);
 	struct attempt *attempt = choose_attempt(dial);
-	union socket_address peer;
-	socklen_t length = ip_address_to_socket(address, dial->to->port, &peer);
-	AUTO_CLOSE int fd =
-		socket(peer.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	char text[INET6_ADDRSTRLEN];
 
 	dial->dialled++;
-	if (fd < 0 || tcp_socket_tune(fd) < 0 ||
-	    (connect(fd, &peer.any, length) < 0 && errno != EINPROGRESS))
+	if (!proxied && fd < 0)
 		return -1;
 	abandon(attempt);
-	attempt->number = dial->dialled;
-	attempt->address = *address;
-	attempt->fd = take_fd(&fd);
+	*attempt = (struct attempt){
+		.dial = dial, .number = dial->dialled, .address = *address, .fd = fd
+	};
+	if (proxied) {
+		ip_address_format(text, address);
+		return start_tunnel(attempt, text);
+	}
 	attempt->connected =
-		event_new(dial->session->table->base, attempt->fd, EV_WRITE, on_connected, attempt);
+		event_new(dial->session->table->base, fd, EV_WRITE, on_connected, attempt);
 	return attempt->connected ? event_add(attempt->connected, NULL) : -1;
 }
 
 static bool permits(struct dial *dial, const struct in6_addr *address)
 {
-	enum verdict verdict = allowlist_check_resolved(
-		dial->session->policy, address, dial->to->port, host_route_is_local(address));
+	enum verdict verdict = allowlist_check_resolved(dial->session->policy, address,
+							destination_service(dial->to),
+							host_route_is_local(address));
 
 	if (verdict == VERDICT_ALLOWED)
 		return true;
@@ -159,14 +214,14 @@ static void look_further(struct dial *dial)
 				    on_found, dial);
 	dial->family = dial->family == AF_INET ? AF_INET6 : AF_UNSPEC;
 	if (!dial->lookup)
-		note_failure(dial, NULL, errno);
+		note_failure(dial, NULL, strerror(errno));
 }
 
 /* An address that has yet to answer, or NULL. */
 static const struct in6_addr *awaited(const struct dial *dial)
 {
 	for (size_t i = 0; i < MAX_ATTEMPTS; i++)
-		if (dial->attempts[i].connected)
+		if (is_busy(&dial->attempts[i]))
 			return &dial->attempts[i].address;
 	return NULL;
 }
@@ -184,7 +239,7 @@ static void advance(struct dial *dial)
 		}
 		/* "Network is unreachable" over IPv6 would hide why IPv4 failed. */
 		if (dial->dialled == 1 || errno != ENETUNREACH)
-			note_failure(dial, address, errno);
+			note_failure(dial, address, strerror(errno));
 	}
 	look_further(dial);
 	if (!dial->lookup && !awaited(dial))
@@ -200,21 +255,32 @@ static void on_deadline(int fd, short what, void *context)
 {
 	struct dial *dial = context;
 
-	note_failure(dial, awaited(dial), ETIMEDOUT);
+	note_failure(dial, awaited(dial), strerror(ETIMEDOUT));
 	conclude(dial);
+}
+
+/* A name that any resolver reads as an address, or as loopback, is checked here instead. */
+static bool leaves_name_to_proxy(const struct session *session, const struct destination *to)
+{
+	const char *dot = strrchr(to->host, '.');
+
+	return to->named && session->table->proxy.server.resolves && may_use_proxy(session, to) &&
+	       !host_name_is_numeric(to->host) &&
+	       strcmp(dot ? dot + 1 : to->host, "localhost") != 0;
 }
 
 struct dial *dial_start(const struct session *session, const struct destination *to,
 			void (*done)(void *context, const struct dial_outcome *outcome),
 			void *context)
 {
+	bool by_name = leaves_name_to_proxy(session, to);
 	struct dial *dial = malloc(sizeof(*dial));
 
 	if (!dial)
 		return NULL;
 	*dial = (struct dial){ .session = session,
 			       .to = to,
-			       .family = to->named ? AF_INET : AF_UNSPEC,
+			       .family = to->named && !by_name ? AF_INET : AF_UNSPEC,
 			       .stagger = evtimer_new(session->table->base, on_stagger, dial),
 			       .deadline = evtimer_new(session->table->base, on_deadline, dial),
 			       .outcome = { .type = NETWORK_FAILED, .fd = -1 },
@@ -224,7 +290,8 @@ struct dial *dial_start(const struct session *session, const struct destination 
 		dial->attempts[i] = (struct attempt){ .dial = dial, .fd = -1 };
 	if (!to->named)
 		dial->found.addresses[dial->found.count++] = ip_address_from_ipv4(to->address);
-	if (!dial->stagger || !dial->deadline || watch_for_ms(dial->deadline, DEADLINE_MS) < 0) {
+	if (!dial->stagger || !dial->deadline || watch_for_ms(dial->deadline, DEADLINE_MS) < 0 ||
+	    (by_name && start_tunnel(dial->attempts, to->host) < 0)) {
 		dial_free(dial);
 		return NULL;
 	}

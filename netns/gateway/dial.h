@@ -1,6 +1,7 @@
 /*
  * Connects to a destination that the policy allows. A name is resolved now, and each address that
- * it leads to is checked just before that very address is dialled.
+ * it leads to is checked just before that very address is dialled, or given to the
+ * operator's proxy. Only a proxy that is set to resolve names is given one.
  */
 #pragma once
 
@@ -11,6 +12,7 @@ struct dial;
 struct dial_outcome {
 	enum network_event_type type; /* ALLOWED, REFUSED or FAILED */
 	int fd;                       /* ALLOWED: connected, and the receiver's */
+	struct in6_addr peer;         /* ALLOWED; :: if only the proxy knows it */
 	char address[INET6_ADDRSTRLEN];
 	char reason[160];
 };

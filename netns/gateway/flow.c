@@ -62,6 +62,7 @@ static size_t note_write(struct flow *flow, ssize_t n)
 	if (n < 0 && errno != EAGAIN)
 		flow->state = FLOW_STOPPED;
 	flow->passed += MAX(n, 0);
+	meter_add(flow->meter, MAX(n, 0));
 	return MAX(n, 0);
 }
 
@@ -82,7 +83,7 @@ size_t flow_read(struct flow *flow, const void **data)
 
 void flow_splice(struct flow *flow)
 {
-	if (!flow->writable || flow->limit != FLOW_UNLIMITED ||
+	if (!flow->writable || flow->limit != FLOW_UNLIMITED || meter_room(flow->meter) < CHUNK ||
 	    evbuffer_get_length(flow->backlog)) {
 		flow_read(flow, &(const void *){ NULL });
 		return;
@@ -109,7 +110,8 @@ void flow_splice(struct flow *flow)
 
 static size_t sendable(const struct flow *flow)
 {
-	return MIN(evbuffer_get_length(flow->backlog), flow->limit - flow->passed);
+	return MIN(MIN(evbuffer_get_length(flow->backlog), flow->limit - flow->passed),
+		   meter_room(flow->meter));
 }
 
 bool flow_holds_back(const struct flow *flow)
@@ -155,4 +157,12 @@ void flow_advance(struct flow *flow)
 		write_backlog(flow);
 	want(flow, flow->readable, flow->state == FLOW_OPEN && !sendable(flow));
 	want(flow, flow->writable, flow->state <= FLOW_ENDING && sendable(flow));
+}
+
+bool flow_pair_is_broken(const struct flow *one, const struct flow *other)
+{
+	if (one->state == FLOW_FAILED || other->state == FLOW_FAILED)
+		return true;
+	return (one->state == FLOW_STOPPED && other->state >= FLOW_ENDED) ||
+	       (other->state == FLOW_STOPPED && one->state >= FLOW_ENDED);
 }

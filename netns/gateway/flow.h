@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "netns/gateway/meter.h"
 #include "netns/watch.h"
 #include "runtime/base/error.h"
 
@@ -27,6 +28,7 @@ struct flow {
 	struct evbuffer *backlog;          /* read, and not yet written */
 	uint64_t passed;                   /* bytes written */
 	uint64_t limit;                    /* `passed` never goes beyond this */
+	struct meter *meter;               /* counts and limits what is written, or NULL */
 };
 
 /* Once, before any flow. */
@@ -52,3 +54,6 @@ void flow_advance(struct flow *flow);
 
 /* Whether it has read bytes that are beyond the limit. */
 bool flow_holds_back(const struct flow *flow);
+
+/* For the two directions of a connection. After a reset, what came before it is still delivered. */
+bool flow_pair_is_broken(const struct flow *one, const struct flow *other);

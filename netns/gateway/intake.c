@@ -4,7 +4,9 @@
 #include <limits.h>
 #include <string.h>
 
+#include "netns/gateway/datagram.h"
 #include "netns/gateway/dns_stream.h"
+#include "netns/gateway/hold.h"
 #include "netns/gateway/refused_packet.h"
 #include "netns/gateway/relay.h"
 #include "netns/gateway/resolver.h"
@@ -17,9 +19,12 @@
 #define PAUSE_MS 100
 #define LOG_DATAGRAM_SIZE 8192
 
+#define ARRIVAL_SPACE CMSG_SPACE(sizeof(struct in_pktinfo))
+
+/* IP_PKTINFO, and for relayed UDP then IP_ORIGDSTADDR. */
 union packet_info {
 	struct cmsghdr header;
-	char bytes[CMSG_SPACE(sizeof(struct in_pktinfo))];
+	char bytes[ARRIVAL_SPACE + CMSG_SPACE(sizeof(struct sockaddr_in))];
 };
 
 /* A session can send before the message that attaches it has been read. */
@@ -54,25 +59,45 @@ static void send_datagram(const struct session *session, const struct asker *ask
 		       (const struct sockaddr *)&peer, sizeof(peer));
 }
 
-static bool take_query(struct intake *intake, enum gateway_socket socket)
+static void relay_datagram(struct session *session, uint16_t source_port,
+			   const union packet_info *info, const uint8_t *data, size_t length)
 {
-	uint8_t query[DNS_MAX_QUERY];
+	struct cmsghdr second;
+	struct sockaddr_in original;
+
+	memcpy(&second, info->bytes + ARRIVAL_SPACE, sizeof(second));
+	memcpy(&original, info->bytes + ARRIVAL_SPACE + CMSG_LEN(0), sizeof(original));
+	if (second.cmsg_level != SOL_IP || second.cmsg_type != IP_ORIGDSTADDR)
+		return;
+
+	struct destination to =
+		destination_of(session, ntohl(original.sin_addr.s_addr), ntohs(original.sin_port));
+	to.udp = true;
+	datagram_relay(session, source_port, &to, data, length);
+}
+
+/* The ruleset passes none that is longer than the buffer. */
+static bool take_datagram(struct intake *intake, enum gateway_socket socket)
+{
+	uint8_t data[DATAGRAM_LIMIT];
 	struct sockaddr_in peer;
 	union packet_info info = { .bytes = { 0 } };
 	struct msghdr datagram = { .msg_name = &peer,
 				   .msg_namelen = sizeof(peer),
-				   .msg_iov = &(struct iovec){ query, sizeof(query) },
+				   .msg_iov = &(struct iovec){ data, sizeof(data) },
 				   .msg_iovlen = 1,
 				   .msg_control = &info,
 				   .msg_controllen = sizeof(info) };
 	ssize_t n = recvmsg(GATEWAY_SOCKET_FD(socket), &datagram, 0);
 	struct session *session = n < 0 ? NULL : find_sender(intake, &peer, &info);
 
-	if (session)
+	if (session && socket == SOCKET_DATAGRAMS)
+		relay_datagram(session, ntohs(peer.sin_port), &info, data, n);
+	else if (session)
 		resolver_ask(
 			session,
 			&(struct asker){ .reply = send_datagram, .port = ntohs(peer.sin_port) },
-			query, n);
+			data, n);
 	return n >= 0;
 }
 
@@ -87,13 +112,15 @@ static void admit(struct session *session, enum gateway_socket socket, int fd,
 		  const struct destination *to)
 {
 	if (!session_may_connect(session)) {
-		const struct network_event refusal = destination_event(
-			to, NETWORK_REFUSED, "this session has too many connections open");
+		const struct network_event refusal =
+			destination_event(to, NETWORK_REFUSED, SESSION_TOO_MANY_CONNECTIONS);
 
 		report(&session->reporter, &refusal);
 		close(fd);
 	} else if (socket == SOCKET_DNS_TCP) {
 		dns_stream_start(session, fd);
+	} else if (socket == SOCKET_RELAY && destination_may_ask(session, to)) {
+		hold_start(session, fd, to);
 	} else if (socket == SOCKET_RELAY) {
 		relay_start(session, fd, to);
 	} else {
@@ -136,14 +163,24 @@ static const char *protocol_name(uint8_t protocol)
 	return names[protocol] ?: "ip";
 }
 
+static const char *refusal_reason(const struct session *session, const struct destination *to,
+				  uint8_t protocol)
+{
+	if (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP)
+		return "only TCP and UDP leave a session";
+	return destination_refusal(session, to)
+		       ?: to->udp ? "the datagram is over 8,183 bytes"
+				  : "refused by the packet filter";
+}
+
 static void report_refused(struct session *session, const struct refused_packet *packet)
 {
-	const struct destination to = destination_of(session, packet->destination, packet->port);
-	const char *otherwise = packet->protocol == IPPROTO_TCP ? "refused by the packet filter"
-								: "only TCP leaves a session";
-	struct network_event event = destination_event(
-		&to, NETWORK_REFUSED, destination_refusal(session, &to) ?: otherwise);
+	struct destination to = destination_of(session, packet->destination, packet->port);
 
+	to.udp = packet->protocol == IPPROTO_UDP;
+
+	struct network_event event = destination_event(
+		&to, NETWORK_REFUSED, refusal_reason(session, &to, packet->protocol));
 	event.protocol = protocol_name(packet->protocol);
 	report(&session->reporter, &event);
 }
@@ -173,10 +210,10 @@ static bool take_refusals(struct intake *intake, enum gateway_socket socket)
 }
 
 /* Each takes one item, and returns whether there may be more. */
-static bool (*const takers[SOCKET_COUNT])(struct intake *intake, enum gateway_socket socket) = {
-	[SOCKET_DNS_UDP] = take_query,        [SOCKET_DNS_TCP] = take_connection,
-	[SOCKET_RELAY] = take_connection,     [SOCKET_RESPONDER] = take_connection,
-	[SOCKET_REFUSAL_LOG] = take_refusals,
+static bool (*const takers[INTAKE_SOCKETS])(struct intake *intake, enum gateway_socket socket) = {
+	[SOCKET_DNS_UDP] = take_datagram,     [SOCKET_DATAGRAMS] = take_datagram,
+	[SOCKET_DNS_TCP] = take_connection,   [SOCKET_RELAY] = take_connection,
+	[SOCKET_RESPONDER] = take_connection, [SOCKET_REFUSAL_LOG] = take_refusals,
 };
 
 static void take(struct intake *intake, enum gateway_socket socket, unsigned most)
@@ -192,14 +229,14 @@ static void on_readable(int fd, short what, void *intake)
 
 void intake_drain(struct intake *intake)
 {
-	for (enum gateway_socket socket = 0; socket < SOCKET_COUNT; socket++)
+	for (enum gateway_socket socket = 0; socket < INTAKE_SOCKETS; socket++)
 		if (intake->sockets[socket])
 			take(intake, socket, PER_DRAIN);
 }
 
 static int watch_all(struct intake *intake)
 {
-	for (size_t i = 0; i < SOCKET_COUNT; i++)
+	for (size_t i = 0; i < INTAKE_SOCKETS; i++)
 		if (!intake->sockets[i] || event_add(intake->sockets[i], NULL) < 0)
 			return -1;
 	return 0;
@@ -217,7 +254,7 @@ int intake_start(struct intake *intake, struct session_table *sessions)
 {
 	intake->sessions = sessions;
 	intake->resume = evtimer_new(sessions->base, on_resume, intake);
-	for (int i = 0; i < SOCKET_COUNT; i++)
+	for (int i = 0; i < INTAKE_SOCKETS; i++)
 		intake->sockets[i] = event_new(sessions->base, GATEWAY_SOCKET_FD(i),
 					       EV_READ | EV_PERSIST, on_readable, intake);
 	return intake->resume ? watch_all(intake) : -1;

@@ -6,9 +6,12 @@
 
 #include "netns/gateway/session.h"
 
+/* Those before the one that only sends. */
+#define INTAKE_SOCKETS SOCKET_REPLIES
+
 struct intake {
 	struct session_table *sessions;
-	struct event *sockets[SOCKET_COUNT];
+	struct event *sockets[INTAKE_SOCKETS];
 	struct event *resume;
 };
 

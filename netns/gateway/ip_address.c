@@ -2,13 +2,21 @@
 
 #include <arpa/inet.h>
 
+#include "netns/tcp_socket.h"
+
+union socket_address {
+	struct sockaddr any;
+	struct sockaddr_in ipv4;
+	struct sockaddr_in6 ipv6;
+};
+
 struct in6_addr ip_address_from_ipv4(uint32_t host_order)
 {
 	return (struct in6_addr){ .s6_addr32 = { 0, 0, htonl(0xffff), htonl(host_order) } };
 }
 
-socklen_t ip_address_to_socket(const struct in6_addr *address, uint16_t port,
-			       union socket_address *out)
+/* A mapped address becomes an AF_INET one. Returns its length. */
+static socklen_t to_socket(const struct in6_addr *address, uint16_t port, union socket_address *out)
 {
 	if (IN6_IS_ADDR_V4MAPPED(address)) {
 		out->ipv4 = (struct sockaddr_in){ .sin_family = AF_INET,
@@ -22,9 +30,23 @@ socklen_t ip_address_to_socket(const struct in6_addr *address, uint16_t port,
 	return sizeof(out->ipv6);
 }
 
+int ip_address_connect(const struct in6_addr *address, uint16_t port, int type)
+{
+	union socket_address peer;
+	socklen_t length = to_socket(address, port, &peer);
+	AUTO_CLOSE int fd = socket(peer.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0 || (type == SOCK_STREAM && tcp_socket_tune(fd) < 0) ||
+	    (connect(fd, &peer.any, length) < 0 && errno != EINPROGRESS))
+		return -1;
+	return take_fd(&fd);
+}
+
 void ip_address_format(char out[INET6_ADDRSTRLEN], const struct in6_addr *address)
 {
-	if (IN6_IS_ADDR_V4MAPPED(address))
+	if (IN6_IS_ADDR_UNSPECIFIED(address))
+		*out = '\0';
+	else if (IN6_IS_ADDR_V4MAPPED(address))
 		inet_ntop(AF_INET, &address->s6_addr32[3], out, INET6_ADDRSTRLEN);
 	else
 		inet_ntop(AF_INET6, address, out, INET6_ADDRSTRLEN);

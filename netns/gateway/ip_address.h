@@ -4,16 +4,10 @@
 #include <netinet/in.h>
 #include <stdint.h>
 
-union socket_address {
-	struct sockaddr any;
-	struct sockaddr_in ipv4;
-	struct sockaddr_in6 ipv6;
-};
-
 struct in6_addr ip_address_from_ipv4(uint32_t host_order);
 
-/* A mapped address becomes an AF_INET one. Returns its length. */
-socklen_t ip_address_to_socket(const struct in6_addr *address, uint16_t port,
-			       union socket_address *out);
+/* Starts connecting a new, non-blocking socket of `type`, and returns it. Sets errno. */
+int ip_address_connect(const struct in6_addr *address, uint16_t port, int type);
 
+/* ::, which stands for an address that is not known, becomes "". */
 void ip_address_format(char out[INET6_ADDRSTRLEN], const struct in6_addr *address);

@@ -9,12 +9,12 @@
  */
 #include "netns/gateway/relay.h"
 
-#include <string.h>
-
+#include "netns/gateway/detour.h"
 #include "netns/gateway/dial.h"
-#include "netns/gateway/flow.h"
+#include "netns/gateway/ip_address.h"
 #include "netns/gateway/responder.h"
 #include "netns/tcp_socket.h"
+#include "runtime/policy/endpoint.h"
 
 #define PATROL_MS 15000
 
@@ -26,8 +26,9 @@ struct relay {
 	struct name_check *check; /* NULL if there is no name, or no more to check */
 	enum name_check_protocol protocol;
 	struct dial *dial;
-	char address[INET6_ADDRSTRLEN]; /* the server's, once connected */
-	bool start_sent, refused;
+	struct detour *detour; /* then `server` leads to the worker */
+	struct in6_addr peer;  /* the server's, once connected */
+	bool connected, start_sent, refused;
 	struct event *patrol;
 	uint64_t patrolled; /* the bytes passed by the last patrol */
 };
@@ -36,15 +37,18 @@ static void relay_free(void *context)
 {
 	struct relay *relay = context;
 	struct network_event closed = destination_event(&relay->to, NETWORK_CLOSED, NULL);
+	char address[INET6_ADDRSTRLEN];
 
-	closed.address = relay->address;
-	closed.bytes_sent = relay->up.passed;
-	closed.bytes_received = relay->down.passed;
-	if (relay->server >= 0)
+	ip_address_format(address, &relay->peer);
+	closed.address = address;
+	closed.bytes_sent = relay->detour ? relay->detour->up.passed : relay->up.passed;
+	closed.bytes_received = relay->detour ? relay->detour->down.passed : relay->down.passed;
+	if (relay->connected)
 		report_closed(&relay->connection.session->reporter, &closed, relay->start_sent);
 	session_drop(&relay->connection);
 	watch_free(&relay->patrol);
 	dial_free(relay->dial);
+	detour_free(relay->detour);
 	name_check_free(relay->check);
 	flow_release(&relay->up);
 	flow_release(&relay->down);
@@ -78,22 +82,12 @@ static void finish(struct relay *relay)
 	relay_free(relay);
 }
 
-/* After a reset, what the peer sent before it is still delivered, and then the reset. */
-static bool is_broken(const struct relay *relay)
-{
-	enum flow_state up = relay->up.state, down = relay->down.state;
-
-	if (up == FLOW_FAILED || down == FLOW_FAILED)
-		return true;
-	return (up == FLOW_STOPPED && down >= FLOW_ENDED) ||
-	       (down == FLOW_STOPPED && up >= FLOW_ENDED);
-}
-
 static void on_dialled(void *context, const struct dial_outcome *outcome);
 
 /* Every callback ends here, since this may free the relay. */
-static void advance(struct relay *relay)
+static void advance(void *context)
 {
+	struct relay *relay = context;
 	bool undialled = !relay->dial && relay->server < 0;
 
 	if (undialled && (relay->up.limit > 0 || !is_web_port(relay->to.port))) {
@@ -106,9 +100,10 @@ static void advance(struct relay *relay)
 	}
 	flow_advance(&relay->up);
 	flow_advance(&relay->down);
-	if (is_broken(relay))
+	if (flow_pair_is_broken(&relay->up, &relay->down))
 		relay_free(relay);
-	else if (relay->up.state == FLOW_ENDED && relay->down.state == FLOW_ENDED)
+	else if (relay->up.state == FLOW_ENDED && relay->down.state == FLOW_ENDED &&
+		 (!relay->detour || detour_has_delivered(relay->detour)))
 		finish(relay);
 }
 
@@ -186,6 +181,27 @@ static void on_room(int fd, short what, void *relay)
 	advance(relay);
 }
 
+static bool is_inspected(const struct relay *relay)
+{
+	return endpoint_is_inspected(relay->connection.session->policy, relay->to.host,
+				     relay->to.port);
+}
+
+static int join_server(struct relay *relay)
+{
+	struct session *session = relay->connection.session;
+
+	if (!is_inspected(relay))
+		relay->up.meter = &session->egress;
+	else if (!(relay->detour = detour_start(&relay->connection, &relay->server, advance)))
+		return -1;
+	if (flow_from(&relay->down, session->table->base, relay->server, on_server_input, relay) <
+		    0 ||
+	    flow_to(&relay->down, relay->client, on_room, relay) < 0)
+		return -1;
+	return flow_to(&relay->up, relay->server, on_room, relay);
+}
+
 static void on_dialled(void *context, const struct dial_outcome *outcome)
 {
 	struct relay *relay = context;
@@ -200,11 +216,9 @@ static void on_dialled(void *context, const struct dial_outcome *outcome)
 		return;
 	}
 	relay->server = outcome->fd;
-	memcpy(relay->address, outcome->address, sizeof(relay->address));
-	if (flow_from(&relay->down, session->table->base, relay->server, on_server_input, relay) <
-		    0 ||
-	    flow_to(&relay->down, relay->client, on_room, relay) < 0 ||
-	    flow_to(&relay->up, relay->server, on_room, relay) < 0)
+	relay->peer = outcome->peer;
+	relay->connected = true;
+	if (join_server(relay) < 0)
 		relay_free(relay);
 	else
 		advance(relay);
@@ -222,15 +236,37 @@ static bool has_error(int fd)
 static void on_patrol(int fd, short what, void *context)
 {
 	struct relay *relay = context;
-	uint64_t passed = relay->up.passed + relay->down.passed;
+	uint64_t passed = relay->up.passed + relay->down.passed +
+			  (relay->detour ? relay->detour->up.passed : 0);
 	bool cut_off = relay->up.state == FLOW_ENDING && flow_holds_back(&relay->up);
 	bool half_dead = relay->up.state == FLOW_STOPPED || relay->down.state == FLOW_STOPPED;
+	bool over = relay->up.state == FLOW_ENDED && relay->down.state == FLOW_ENDED;
 	bool stood_still = relay->server >= 0 && passed == relay->patrolled;
 
 	relay->patrolled = passed;
-	if (stood_still && (relay->refused || cut_off || half_dead || has_error(relay->client) ||
-			    has_error(relay->server)))
+	if (stood_still && (relay->refused || cut_off || half_dead || over ||
+			    has_error(relay->client) || has_error(relay->server)))
 		relay_free(relay);
+}
+
+/* A client that has had nothing from the server yet can still be told why. */
+static void review(void *context)
+{
+	struct relay *relay = context;
+	struct session *session = relay->connection.session;
+	const char *reason = destination_review(session, &relay->to, &relay->peer);
+
+	if (!reason && relay->connected && !relay->detour && is_inspected(relay))
+		reason = "its requests have to be checked from now on";
+	if (!reason)
+		return;
+
+	const struct network_event refusal = destination_event(&relay->to, NETWORK_REFUSED, reason);
+	report(&session->reporter, &refusal);
+	if (relay->connected)
+		relay_free(relay);
+	else
+		hand_over(relay, &refusal);
 }
 
 void relay_start(struct session *session, int fd, const struct destination *to)
@@ -255,6 +291,8 @@ void relay_start(struct session *session, int fd, const struct destination *to)
 				 .protocol = to->named ? NAME_CHECK_UNKNOWN : NAME_CHECK_OTHER,
 				 .patrol = event_new(base, -1, EV_PERSIST, on_patrol, relay) };
 	session_hold(session, &relay->connection, relay_free, relay);
+	relay->connection.review = review;
+	relay->connection.to = &relay->to;
 	if ((to->named && !relay->check) || !relay->patrol ||
 	    watch_for_ms(relay->patrol, PATROL_MS) < 0 ||
 	    flow_from(&relay->up, base, fd, on_client_input, relay) < 0)

@@ -136,14 +136,19 @@ void responder_answer(struct session *session, int fd, enum name_check_protocol 
 		responder_free(responder);
 }
 
-void responder_start(struct session *session, int fd, const struct destination *to)
+void responder_refuse(struct session *session, int fd, const struct destination *to,
+		      const char *reason)
 {
-	const struct network_event refusal = destination_event(
-		to, NETWORK_REFUSED,
-		destination_refusal(session, to) ?: verdict_reason(VERDICT_UNLISTED));
+	const struct network_event refusal = destination_event(to, NETWORK_REFUSED, reason);
 
 	report(&session->reporter, &refusal);
 	responder_answer(session, fd, NAME_CHECK_UNKNOWN, &refusal);
+}
+
+void responder_start(struct session *session, int fd, const struct destination *to)
+{
+	responder_refuse(session, fd, to,
+			 destination_refusal(session, to) ?: verdict_reason(VERDICT_UNLISTED));
 }
 
 void responder_see_off(struct session *session, int fd)

@@ -10,6 +10,10 @@
 /* For a connection that the ruleset has refused. Reports it, and answers. Takes `fd`. */
 void responder_start(struct session *session, int fd, const struct destination *to);
 
+/* The same, with a reason that the policy does not give. */
+void responder_refuse(struct session *session, int fd, const struct destination *to,
+		      const char *reason);
+
 /*
  * Answers with `outcome`, a refusal or a failure that the caller has reported. `protocol` is what
  * the client has spoken so far. Where no answer would be understood it resets. Takes `fd`.

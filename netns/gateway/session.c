@@ -1,5 +1,10 @@
 #include "netns/gateway/session.h"
 
+static void on_spent(void *session)
+{
+	session_review(session);
+}
+
 int session_add(struct session_table *table, const struct gateway_attach *attach,
 		struct allowlist *policy)
 {
@@ -17,8 +22,12 @@ int session_add(struct session_table *table, const struct gateway_attach *attach
 	synthetic_init(&session->names, attach->synthetic);
 	reporter_init(&session->reporter, &table->debts, session->id);
 	TAILQ_INIT(&session->questions);
+	TAILQ_INIT(&session->held);
+	TAILQ_INIT(&session->associations);
 	table->slots[slot] = session;
-	return 0;
+	return meter_init(&session->egress, attach,
+			  &(struct meter_options){ table->base, table->manager, &table->unreported,
+						   on_spent, session });
 }
 
 void session_remove(struct session *session)
@@ -26,11 +35,21 @@ void session_remove(struct session *session)
 	while (!LIST_EMPTY(&session->connections))
 		LIST_FIRST(&session->connections)->cut(LIST_FIRST(&session->connections)->owner);
 	session->table->slots[session->id.address - SESSION_NETWORK] = NULL;
+	meter_release(&session->egress);
 	reporter_release(&session->reporter);
 	json_decref(session->addresses);
 	synthetic_release(&session->names);
 	allowlist_free(session->policy);
 	free(session);
+}
+
+void session_review(struct session *session)
+{
+	for (struct connection *each, *next = LIST_FIRST(&session->connections); (each = next);) {
+		next = LIST_NEXT(each, entry);
+		if (each->review)
+			each->review(each->owner);
+	}
 }
 
 struct session *session_find(const struct session_table *table, struct link_id id)

@@ -3,16 +3,21 @@
 
 #include <sys/queue.h>
 
+#include "netns/gateway/meter.h"
+#include "netns/gateway/proxy.h"
 #include "netns/gateway/report.h"
 #include "netns/synthetic.h"
 #include "runtime/base/json.h"
 
 #define SESSION_MAX_CONNECTIONS 1024
+#define SESSION_TOO_MANY_CONNECTIONS "this session has too many connections open"
 
 struct session_table {
 	struct event_base *base;
 	struct gateway_channel *manager;
 	struct report_debts debts;
+	struct meter_list unreported;
+	struct proxy proxy;
 	size_t spare_connections; /* how many more the process has descriptors for */
 	struct session *slots[SESSION_SLOTS];
 };
@@ -23,6 +28,10 @@ struct connection {
 	struct session *session;
 	void (*cut)(void *owner); /* must call session_drop() */
 	void *owner;
+
+	/* The owner may set these. `review` may end this connection, and later-held ones. */
+	void (*review)(void *owner); /* the policy has changed, or the budget is spent */
+	struct destination *to;
 };
 
 struct session {
@@ -36,6 +45,11 @@ struct session {
 	size_t connection_count;
 	TAILQ_HEAD(, question) questions; /* the resolver's */
 	size_t question_count;
+	struct meter egress;
+	TAILQ_HEAD(, held) held; /* connections that wait for a decision */
+	size_t held_count, request_count;
+	TAILQ_HEAD(, association) associations; /* of UDP, the least recently used first */
+	size_t association_count;
 };
 
 /* Takes `policy`, even on failure. */
@@ -44,6 +58,9 @@ MUST_CHECK int session_add(struct session_table *table, const struct gateway_att
 
 /* Cuts its connections. It must have no questions left. */
 void session_remove(struct session *session);
+
+/* Has each connection check that it may go on. */
+void session_review(struct session *session);
 
 /* NULL unless both the address and the interface are an attached session's. */
 struct session *session_find(const struct session_table *table, struct link_id id);

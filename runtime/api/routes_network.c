@@ -1,5 +1,141 @@
 /* Changing a running session's hosts, and deciding its requests. See docs/approvals.md. */
 #include "runtime/api/routes.h"
 
-extern const struct route routes_network[];
-const struct route routes_network[] = { { 0 } };
+#include "runtime/base/fields.h"
+#include "runtime/manager/approval.h"
+#include "runtime/manager/session_hosts.h"
+
+/* It outlives a call whose client goes away, since a wait for the gateway cannot be cancelled. */
+struct pending_reply {
+	struct call *call; /* NULL once that has ended */
+	json_t *body;
+};
+
+static void on_close(void *context)
+{
+	struct pending_reply **pending = context;
+
+	if (*pending)
+		(*pending)->call = NULL;
+}
+
+static void on_settled(void *context)
+{
+	AUTO_FREE struct pending_reply *pending = context;
+	struct call *call = pending->call;
+
+	if (!call) {
+		json_decref(pending->body);
+		return;
+	}
+	*(struct pending_reply **)call->state = NULL;
+	call_reply(call, 200, pending->body, NULL);
+}
+
+/* Consumes `body`, and sends it when the gateway has carried the change out. */
+static int reply_when_in_force(struct call *call, json_t *body, struct error *err)
+{
+	static const struct http_hooks hooks = { .on_close = on_close };
+	AUTO_JSON json_t *owned = body;
+	struct pending_reply **slot = body ? call_defer(call, &hooks, sizeof(void *), err) : NULL;
+
+	if (!slot)
+		return -1;
+
+	AUTO_FREE struct pending_reply *pending = malloc(sizeof(*pending));
+	if (!pending || session_hosts_settle(call->manager, on_settled, pending) < 0)
+		return error_sys(err, "the change is made, but may not be in force yet");
+	*pending = (struct pending_reply){ call, take_ptr(&owned) };
+	*slot = take_ptr(&pending);
+	return 0;
+}
+
+static struct session *read_change(struct call *call, json_t **hosts, struct error *err)
+{
+	static const struct field fields[] = { { "hosts", field_strings, 0 }, { 0 } };
+	struct session *session =
+		session_find(call->manager, &call->caller, call->operands[0], err);
+
+	return session && fields_read(call->body, fields, hosts, err) == 0 ? session : NULL;
+}
+
+static int serve_allow(struct call *call, struct error *err)
+{
+	json_t *hosts = NULL;
+	struct session *session = read_change(call, &hosts, err);
+
+	return session ? reply_when_in_force(
+				 call, session_hosts_allow(session, &call->caller, hosts, err), err)
+		       : -1;
+}
+
+static int serve_revoke(struct call *call, struct error *err)
+{
+	json_t *hosts = NULL;
+	struct session *session = read_change(call, &hosts, err);
+
+	return session ? reply_when_in_force(
+				 call, session_hosts_revoke(session, &call->caller, hosts, err),
+				 err)
+		       : -1;
+}
+
+static json_t *answer_approval_list(struct call *call, struct error *err)
+{
+	struct page page;
+
+	if (call_page(call, &page, err) < 0)
+		return NULL;
+	return approval_list(call->manager, &call->caller, call_query(call, "session"), &page, err);
+}
+
+static json_t *answer_approval_show(struct call *call, struct error *err)
+{
+	return approval_show(call->manager, &call->caller, call->operands[0], err);
+}
+
+static int read_scope(json_t *value, void *member, struct error *err)
+{
+	static const char *const scopes[] = {
+		[APPROVAL_ONCE] = "once", [APPROVAL_SESSION] = "session", NULL
+	};
+	int choice = field_choice(value, scopes, err);
+
+	if (choice < 0)
+		return -1;
+	*(enum approval_decision *)member = choice;
+	return 0;
+}
+
+static int decide(struct call *call, enum approval_decision decision, struct error *err)
+{
+	return reply_when_in_force(
+		call,
+		approval_decide(call->manager, &call->caller, call->operands[0], decision, err),
+		err);
+}
+
+static int serve_approve(struct call *call, struct error *err)
+{
+	static const struct field fields[] = { { "scope", read_scope, 0 }, { 0 } };
+	enum approval_decision decision = APPROVAL_ONCE;
+
+	return fields_read(call->body, fields, &decision, err) < 0 ? -1
+								   : decide(call, decision, err);
+}
+
+static int serve_deny(struct call *call, struct error *err)
+{
+	return decide(call, APPROVAL_DENIED, err);
+}
+
+const struct route routes_network[] = {
+	{ "POST", "/v1/sessions/*/allow", AUTHORITY_SESSION, BODY_JSON, .serve = serve_allow },
+	{ "POST", "/v1/sessions/*/revoke", AUTHORITY_SESSION, BODY_JSON, .serve = serve_revoke },
+	{ "GET", "/v1/approvals", AUTHORITY_USE, .query = PAGED " session",
+	  .answer = answer_approval_list },
+	{ "GET", "/v1/approvals/*", AUTHORITY_USE, .answer = answer_approval_show },
+	{ "POST", "/v1/approvals/*/approve", AUTHORITY_SESSION, BODY_JSON, .serve = serve_approve },
+	{ "POST", "/v1/approvals/*/deny", AUTHORITY_SESSION, .serve = serve_deny },
+	{ 0 },
+};

@@ -25,8 +25,8 @@ void approval_review(struct session *session, const struct caller *caller,
 
 void approval_withdraw_all(struct session *session);
 
-/* `session` is an id or a name, or NULL for all that the caller can see. */
-json_t *approval_list(struct manager *manager, const struct caller *caller, const char *session,
+/* `reference` is a session's id or a name, or NULL for all that the caller can see. */
+json_t *approval_list(struct manager *manager, const struct caller *caller, const char *reference,
 		      const struct page *page, struct error *err);
 
 json_t *approval_show(struct manager *manager, const struct caller *caller, const char *id,

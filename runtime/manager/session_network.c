@@ -2,6 +2,7 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/log.h"
+#include "runtime/manager/approval.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/exec_outcome.h"
 #include "runtime/manager/schema.h"
@@ -18,6 +19,12 @@ static const char *const steps[] = {
 	"  PRIMARY KEY (session, name)) WITHOUT ROWID;"
 	"CREATE TRIGGER forget_names AFTER UPDATE OF ended_at ON sessions BEGIN"
 	"  DELETE FROM session_names WHERE session = OLD.id;"
+	"END",
+	/* What has been counted against an egress budget. */
+	"CREATE TABLE session_egress (session TEXT PRIMARY KEY, sent INTEGER NOT NULL) WITHOUT "
+	"ROWID;"
+	"CREATE TRIGGER forget_egress AFTER UPDATE OF ended_at ON sessions BEGIN"
+	"  DELETE FROM session_egress WHERE session = OLD.id;"
 	"END",
 	NULL,
 };
@@ -58,7 +65,7 @@ static void omit(struct session *session, uint64_t count)
 		wakeup_after(&session->flood.report, OMISSION_REPORT_MS);
 }
 
-static bool within_budget(struct session *session, enum flood_kind kind)
+bool session_network_may_store(struct session *session, enum flood_kind kind)
 {
 	struct flood_meter *flood = &session->flood;
 	int64_t now = clock_monotonic_ms();
@@ -95,12 +102,12 @@ void session_network_on_event(void *owner, const struct network_event *event)
 		return;
 	}
 	exec_outcome_note_network(session, event);
-	if (!within_budget(session, types[event->type].kind) ||
+	if (!session_network_may_store(session, types[event->type].kind) ||
 	    events_record(session, NULL, types[event->type].name, describe(event), &ignored) < 0)
 		omit(session, 1);
 }
 
-void session_network_on_name(void *owner, const char *name, uint32_t address)
+static void on_name(void *owner, const char *name, uint32_t address)
 {
 	const struct session *session = owner;
 	struct error err;
@@ -110,6 +117,43 @@ void session_network_on_name(void *owner, const char *name, uint32_t address)
 			 "INSERT OR REPLACE INTO session_names VALUES (?, ?, ?)",
 			 AS_TEXT(session->id), AS_TEXT(name), AS_WHOLE(address)) < 0)
 		log_error(&err);
+}
+
+static void on_ask(void *session, const char *host, uint16_t port)
+{
+	approval_request(session, host, port);
+}
+
+static void on_egress(void *owner, uint64_t sent)
+{
+	struct session *session = owner;
+	struct error err;
+
+	if (!session->transient &&
+	    database_run(session->manager->database, &err,
+			 "INSERT OR REPLACE INTO session_egress VALUES (?, ?)",
+			 AS_TEXT(session->id), AS_WHOLE(sent)) < 0)
+		log_error(&err);
+	if (sent < session->environment->budget.egress)
+		return;
+	events_note(session, NULL, "budget.spent",
+		    json_pack("{ss sI}", "budget", "egress", "limit", (json_int_t)sent));
+	approval_withdraw_all(session);
+}
+
+uint64_t session_network_egress(const struct session *session)
+{
+	return session->link ? network_link_egress(session->link) : 0;
+}
+
+static int restore_egress(const struct session *session, uint64_t *sent, struct error *err)
+{
+	AUTO_JSON json_t *row = database_row(session->manager->database, err,
+					     "SELECT sent FROM session_egress WHERE session = ?",
+					     AS_TEXT(session->id));
+
+	*sent = json_whole(row, "sent");
+	return row ? 0 : -1;
 }
 
 static int restore_names(struct session *session, struct error *err)
@@ -134,8 +178,12 @@ int session_network_attach(struct session *session, int netns_fd, uint32_t addre
 	struct network_link_options options = { .netns_fd = netns_fd,
 						.policy = session->environment->network,
 						.owner = session,
-						.address = address };
+						.address = address,
+						.egress_budget =
+							session->environment->budget.egress };
 
+	if (address && restore_egress(session, &options.egress_sent, err) < 0)
+		return -1;
 	session->flood.hour_start = clock_monotonic_ms();
 	wakeup_init(&session->flood.report, session->manager->base, report_omissions, session);
 	session->link = network_attach(session->manager->network, &options, err);
@@ -148,6 +196,7 @@ void session_network_detach(struct session *session)
 {
 	if (!session->link)
 		return;
+	approval_withdraw_all(session);
 	network_detach(take_ptr(&session->link));
 	wakeup_stop(&session->flood.report);
 	report_omissions(session);
@@ -159,8 +208,11 @@ struct network *session_network_start(struct manager *manager, struct error *err
 		.gateway_id = manager->gateway_ids.first,
 		.synthetic_network = manager->config->synthetic_network,
 		.synthetic_prefix_length = manager->config->synthetic_prefix_length,
+		.proxy = &manager->config->proxy,
 		.on_event = session_network_on_event,
-		.on_name = session_network_on_name,
+		.on_name = on_name,
+		.on_ask = on_ask,
+		.on_egress = on_egress,
 	};
 
 	return network_start(manager->base, &options, err);

@@ -14,6 +14,11 @@ MUST_CHECK int session_network_attach(struct session *session, int netns_fd, uin
 /* Harmless if it is not attached. */
 void session_network_detach(struct session *session);
 
-/* The hooks of struct network_options. */
+/* Records what happened to one of the session's connections, within its allowance of events. */
 void session_network_on_event(void *owner, const struct network_event *event);
-void session_network_on_name(void *owner, const char *name, uint32_t address);
+
+/* Takes one event of `kind` from this hour's allowance, if there is one left. */
+bool session_network_may_store(struct session *session, enum flood_kind kind);
+
+/* The bytes counted against its egress budget; 0 if it has none. */
+uint64_t session_network_egress(const struct session *session);

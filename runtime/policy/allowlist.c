@@ -5,11 +5,15 @@
  */
 #include "runtime/policy/allowlist.h"
 
+#include <string.h>
+
 #include "runtime/policy/address.h"
 #include "runtime/policy/pattern_set.h"
 
 struct allowlist {
 	struct pattern_set sides[LIST_SIDE_COUNT];
+	bool bounded[LIST_SIDE_COUNT];
+	struct asking asking;
 };
 
 static const enum verdict by_match[] = {
@@ -20,7 +24,14 @@ static const enum verdict by_match[] = {
 
 struct allowlist *allowlist_new(void)
 {
-	return calloc(1, sizeof(struct allowlist));
+	struct allowlist *list = calloc(1, sizeof(*list));
+
+	if (list) {
+		list->sides[LIST_DENY].spans_udp = true;
+		list->sides[LIST_INSPECTED].spans_udp = true;
+		list->asking.timeout_ms = ASKING_DEFAULT_TIMEOUT_MS;
+	}
+	return list;
 }
 
 void allowlist_free(struct allowlist *list)
@@ -32,10 +43,44 @@ void allowlist_free(struct allowlist *list)
 	free(list);
 }
 
+struct allowlist *allowlist_filter(const struct allowlist *list,
+				   bool (*keep)(const void *context, enum list_side side,
+						const struct host_pattern *entry),
+				   const void *context, struct error *err)
+{
+	AUTO_ALLOWLIST struct allowlist *copy = allowlist_new();
+
+	if (!copy) {
+		error_sys(err, "cannot hold the list of hosts");
+		return NULL;
+	}
+	copy->asking = list->asking;
+	memcpy(copy->bounded, list->bounded, sizeof(copy->bounded));
+	for (int side = 0; side < LIST_SIDE_COUNT; side++)
+		for (size_t i = 0; i < allowlist_count(list, side); i++) {
+			const struct host_pattern *entry = allowlist_entry(list, side, i);
+
+			if (keep(context, side, entry) &&
+			    allowlist_add_pattern(copy, side, entry, err) < 0)
+				return NULL;
+		}
+	return take_ptr(&copy);
+}
+
+struct asking allowlist_asking(const struct allowlist *list)
+{
+	return list->asking;
+}
+
+void allowlist_set_asking(struct allowlist *list, struct asking asking)
+{
+	list->asking = asking;
+}
+
 static bool is_full(const struct allowlist *list, enum list_side side)
 {
 	if (side != LIST_ALLOW && side != LIST_DENY)
-		return list->sides[side].count >= ALLOWLIST_MAX_ENTRIES;
+		return list->sides[side].count >= (size_t)2 * ALLOWLIST_MAX_ENTRIES;
 	return list->sides[LIST_ALLOW].count + list->sides[LIST_DENY].count >=
 	       ALLOWLIST_MAX_ENTRIES;
 }
@@ -74,16 +119,13 @@ int allowlist_add_denials(struct allowlist *list, const struct allowlist *other,
 	return 0;
 }
 
-static int add_networks(struct allowlist *list, enum list_side bound, const struct allowlist *other,
-			struct error *err)
+static int add_allowed(struct allowlist *list, enum list_side bound, const struct allowlist *other,
+		       struct error *err)
 {
-	for (size_t i = 0; other && i < allowlist_count(other, LIST_ALLOW); i++) {
-		const struct host_pattern *entry = allowlist_entry(other, LIST_ALLOW, i);
-
-		if (entry->kind == PATTERN_NETWORK &&
-		    allowlist_add_pattern(list, bound, entry, err) < 0)
+	for (size_t i = 0; other && i < allowlist_count(other, LIST_ALLOW); i++)
+		if (allowlist_add_pattern(list, bound, allowlist_entry(other, LIST_ALLOW, i), err) <
+		    0)
 			return -1;
-	}
 	return 0;
 }
 
@@ -91,9 +133,20 @@ int allowlist_set_bound(struct allowlist *list, enum list_side bound, const stru
 			const struct allowlist *second, struct error *err)
 {
 	pattern_set_clear(&list->sides[bound]);
-	if (allowlist_add(list, bound, "*", err) < 0 || add_networks(list, bound, first, err) < 0)
-		return -1;
-	return add_networks(list, bound, second, err);
+	list->bounded[bound] = true;
+	return add_allowed(list, bound, first, err) < 0 ? -1
+							: add_allowed(list, bound, second, err);
+}
+
+bool allowlist_has_bound(const struct allowlist *list, enum list_side bound)
+{
+	return list->bounded[bound];
+}
+
+bool allowlist_within(const struct allowlist *list, enum list_side bound,
+		      const struct host_pattern *pattern)
+{
+	return !list->bounded[bound] || allowlist_covers(list, bound, pattern);
 }
 
 /* The prefix length of the special range that `network` lies in and so grants, or 0. */
@@ -112,9 +165,16 @@ static unsigned range_granted(const struct host_pattern *network)
 bool allowlist_covers(const struct allowlist *list, enum list_side side,
 		      const struct host_pattern *pattern)
 {
-	bool grants = side == LIST_ALLOW && pattern->kind == PATTERN_NETWORK;
+	bool grants =
+		(side == LIST_ALLOW || list->bounded[side]) && pattern->kind == PATTERN_NETWORK;
 
 	return pattern_set_covers(&list->sides[side], pattern, grants ? range_granted(pattern) : 0);
+}
+
+bool allowlist_holds(const struct allowlist *list, enum list_side side,
+		     const struct host_pattern *pattern)
+{
+	return pattern_set_holds(&list->sides[side], pattern);
 }
 
 size_t allowlist_count(const struct allowlist *list, enum list_side side)
@@ -128,16 +188,20 @@ const struct host_pattern *allowlist_entry(const struct allowlist *list, enum li
 	return pattern_set_at(&list->sides[side], index);
 }
 
-enum verdict allowlist_check_name(const struct allowlist *list, const char *name, uint16_t port)
+enum verdict allowlist_check_name(const struct allowlist *list, const char *name, uint32_t service)
 {
-	if (pattern_set_match_name(&list->sides[LIST_DENY], name, port) == MATCH_FULL)
+	if (pattern_set_match_name(&list->sides[LIST_DENY], name, service) == MATCH_FULL)
 		return VERDICT_DENIED;
-	return by_match[pattern_set_match_name(&list->sides[LIST_ALLOW], name, port)];
+	if (service & SERVICE_UDP &&
+	    pattern_set_match_name(&list->sides[LIST_INSPECTED], name, service) == MATCH_FULL)
+		return VERDICT_INSPECTED_UDP;
+	return by_match[pattern_set_match_name(&list->sides[LIST_ALLOW], name, service)];
 }
 
-static bool is_denied(const struct allowlist *list, uint32_t address, uint16_t port)
+static bool is_denied(const struct allowlist *list, uint32_t address, uint32_t service)
 {
-	return pattern_set_match_address(&list->sides[LIST_DENY], address, port, 0) == MATCH_FULL;
+	return pattern_set_match_address(&list->sides[LIST_DENY], address, service, 0) ==
+	       MATCH_FULL;
 }
 
 /* The shortest prefix that an entry may have and still grant `address`. */
@@ -148,40 +212,42 @@ static unsigned shortest_grant(uint32_t address, bool is_local)
 	return address_range_length(address);
 }
 
-static bool is_within(const struct pattern_set *bound, uint32_t address, uint16_t port,
-		      unsigned shortest)
+/* An entry for a public address was held to the bounds when it was added. */
+static bool is_within(const struct allowlist *list, enum list_side bound, uint32_t address,
+		      uint32_t service, unsigned shortest)
 {
-	return bound->count == 0 ||
-	       pattern_set_match_address(bound, address, port, shortest) == MATCH_FULL;
+	return shortest == 0 || !list->bounded[bound] ||
+	       pattern_set_match_address(&list->sides[bound], address, service, shortest) ==
+		       MATCH_FULL;
 }
 
-enum verdict allowlist_check_address(const struct allowlist *list, uint32_t address, uint16_t port,
-				     bool is_local)
+enum verdict allowlist_check_address(const struct allowlist *list, uint32_t address,
+				     uint32_t service, bool is_local)
 {
 	const struct pattern_set *allow = &list->sides[LIST_ALLOW];
 	unsigned shortest = shortest_grant(address, is_local);
 	enum pattern_match match;
 
-	if (is_denied(list, address, port))
+	if (is_denied(list, address, service))
 		return VERDICT_DENIED;
-	match = pattern_set_match_address(allow, address, port, shortest);
-	if (match == MATCH_FULL &&
-	    !(is_within(&list->sides[LIST_CEILING], address, port, shortest) &&
-	      is_within(&list->sides[LIST_LOCK], address, port, shortest)))
+	match = pattern_set_match_address(allow, address, service, shortest);
+	if (match == MATCH_FULL && !(is_within(list, LIST_CEILING, address, service, shortest) &&
+				     is_within(list, LIST_LOCK, address, service, shortest)))
 		return VERDICT_OUT_OF_BOUNDS;
 
 	/* "Not on the list" would puzzle someone who has a broader entry that seems to cover it. */
-	if (match != MATCH_FULL && pattern_set_match_address(allow, address, port, 0) == MATCH_FULL)
+	if (match != MATCH_FULL &&
+	    pattern_set_match_address(allow, address, service, 0) == MATCH_FULL)
 		return VERDICT_SPECIAL_ADDRESS;
 	return by_match[match];
 }
 
 enum verdict allowlist_check_resolved(const struct allowlist *list, const struct in6_addr *address,
-				      uint16_t port, bool is_local)
+				      uint32_t service, bool is_local)
 {
 	uint32_t ipv4 = 0;
 
-	if (address_embedded(address, &ipv4) && is_denied(list, ipv4, port))
+	if (address_embedded(address, &ipv4) && is_denied(list, ipv4, service))
 		return VERDICT_DENIED;
 	if (address_classify6(address) == ADDRESS_PUBLIC && !is_local)
 		return VERDICT_ALLOWED;
@@ -190,47 +256,34 @@ enum verdict allowlist_check_resolved(const struct allowlist *list, const struct
 	if (!IN6_IS_ADDR_V4MAPPED(address))
 		return VERDICT_SPECIAL_ADDRESS;
 
-	enum verdict verdict = allowlist_check_address(list, ipv4, port, is_local);
+	enum verdict verdict = allowlist_check_address(list, ipv4, service, is_local);
 	return verdict == VERDICT_ALLOWED || verdict == VERDICT_OUT_OF_BOUNDS
 		       ? verdict
 		       : VERDICT_SPECIAL_ADDRESS;
 }
 
 size_t allowlist_visit_ports(const struct allowlist *list, const char *name,
-			     void (*visit)(void *context, uint16_t port), void *context)
+			     void (*visit)(void *context, uint32_t service), void *context)
 {
+	const size_t first_udp = SERVICE_UDP / 64;
 	enum verdict on_every_port = allowlist_check_name(list, name, 0);
+	size_t count = on_every_port == VERDICT_ALLOWED;
 
-	if (on_every_port == VERDICT_ALLOWED && visit)
+	if (count && visit)
 		visit(context, 0);
-	if (on_every_port != VERDICT_UNLISTED_PORT)
-		return on_every_port == VERDICT_ALLOWED;
+	if (count ? !list->sides[LIST_ALLOW].has_udp : on_every_port != VERDICT_UNLISTED_PORT)
+		return count;
 
 	struct port_set allowed = { 0 }, denied = { 0 };
-	size_t count = 0;
 
 	pattern_set_collect_ports(&list->sides[LIST_ALLOW], name, &allowed);
 	pattern_set_collect_ports(&list->sides[LIST_DENY], name, &denied);
-	for (size_t i = 0; i < COUNT_OF(allowed.words); i++)
-		for (uint64_t bits = allowed.words[i] & ~denied.words[i]; bits; bits &= bits - 1) {
+	for (size_t i = count ? first_udp : 0; i < COUNT_OF(allowed.words); i++) {
+		uint64_t bits = allowed.words[i] & ~denied.words[i] & ~denied.words[i % first_udp];
+
+		for (; bits; bits &= bits - 1, count++)
 			if (visit)
 				visit(context, i * 64 + __builtin_ctzll(bits));
-			count++;
-		}
+	}
 	return count;
-}
-
-const char *verdict_reason(enum verdict verdict)
-{
-	static const char *const reasons[] = {
-		[VERDICT_ALLOWED] = "on this session's allow list",
-		[VERDICT_UNLISTED] = "not on this session's allow list",
-		[VERDICT_UNLISTED_PORT] = "not on this session's allow list for this port",
-		[VERDICT_DENIED] = "on this session's deny list",
-		[VERDICT_SPECIAL_ADDRESS] =
-			"a private or special address needs its own allow entry",
-		[VERDICT_OUT_OF_BOUNDS] = "a private or special address needs the operator's grant",
-	};
-
-	return reasons[verdict];
 }

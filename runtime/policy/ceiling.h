@@ -17,7 +17,8 @@ json_t *ceiling_describe(const struct allowlist *ceiling);
  * covers. `trusted` is the operator's environment that the session started from, or NULL.
  *
  * Then it adds to `environment` what must hold at each connection: their deny entries, and the
- * bound on special addresses. Call it before the settings are described or given to the gateway.
+ * bound on later entries and special addresses.
+ * Call it before the settings are described or given to the gateway.
  */
 MUST_CHECK int ceiling_apply(struct environment *environment, const struct allowlist *ceiling,
 			     const struct environment *trusted, struct error *err);

@@ -93,12 +93,19 @@ int field_lifetime(json_t *value, void *member, struct error *err)
 			    LONGEST_LIFETIME_DAYS);
 }
 
-static int read_exec(json_t *value, void *unused, struct error *err)
+static int read_exec(json_t *value, void *member, struct error *err)
 {
-	if (json_is_true(value))
-		return 0;
-	error_set(err, ERROR_UNSUPPORTED, "values other than true are not offered yet");
-	return error_remedy(err, "write true, or remove the key: a session can run any program");
+	static const char *const words[] = {
+		[EXEC_ANY] = "true", [EXEC_ONCE] = "once", [EXEC_NEVER] = "false", NULL
+	};
+	int choice = json_is_true(value) ? EXEC_ANY : EXEC_NEVER;
+
+	if (!json_is_boolean(value))
+		choice = field_choice(value, words, err);
+	if (choice < 0)
+		return -1;
+	*(enum exec_mode *)member = choice;
+	return 0;
 }
 
 static bool is_empty(const json_t *value)
@@ -143,8 +150,8 @@ static const struct field keys[] = {
 	{ "idle_timeout", field_lifetime, offsetof(struct environment, idle_timeout_ms) },
 	{ "volumes", read_volumes, 0 },
 	{ "locked", field_bool, offsetof(struct environment, locked) },
-	{ "exec", read_exec, 0 },
-	{ "budget", field_not_offered, 0 },
+	{ "exec", read_exec, offsetof(struct environment, exec) },
+	{ "budget", field_budget, offsetof(struct environment, budget) },
 	{ "secrets", field_not_offered, 0 },
 	{ "packages", field_not_offered, 0 },
 	{ "setup", field_not_offered, 0 },
@@ -246,6 +253,10 @@ json_t *environment_describe(const struct environment *environment)
 		{ "ttl", describe_lifetime(environment->ttl_ms) },
 		{ "idle_timeout", describe_lifetime(environment->idle_timeout_ms) },
 		{ "locked", json_boolean(environment->locked) },
+		{ "exec", environment->exec == EXEC_ONCE
+				  ? json_string("once")
+				  : json_boolean(environment->exec == EXEC_ANY) },
+		{ "budget", budget_describe(&environment->budget) },
 		{ "env", describe_variables(environment->env) },
 	};
 	AUTO_JSON json_t *description = json_object();

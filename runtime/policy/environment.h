@@ -8,6 +8,7 @@
 
 #include "runtime/base/fields.h"
 #include "runtime/policy/allowlist.h"
+#include "runtime/policy/budget.h"
 #include "runtime/policy/host_mount.h"
 #include "runtime/policy/limits.h"
 #include "runtime/policy/named_values.h"
@@ -16,6 +17,13 @@
 enum rootfs_mode {
 	ROOTFS_READ_ONLY,
 	ROOTFS_EPHEMERAL
+};
+
+/* Each is narrower than the one before. */
+enum exec_mode {
+	EXEC_ANY,
+	EXEC_ONCE, /* only the first command, which can start no other */
+	EXEC_NEVER,
 };
 
 /* Defaults are filled in. Strings and JSON values are borrowed from `document`. */
@@ -35,6 +43,8 @@ struct environment {
 	int64_t ttl_ms, idle_timeout_ms; /* 0: none */
 	struct volume_mount *volumes;    /* none is at, above or below a mount or another volume */
 	size_t volume_count;
+	enum exec_mode exec;
+	struct budget budget;
 	bool locked; /* a caller may narrow these settings, and never widen them */
 };
 
@@ -51,8 +61,8 @@ static inline void environment_release(struct environment **environment)
 
 /*
  * The settings in force, for `inspect`: network, rootfs, scratch, mounts, volumes, limits, ttl and
- * idle_timeout (seconds, or null), locked, and env as a list of names. It never holds a variable's
- * value. Without `env`, it parses back to the same settings.
+ * idle_timeout (seconds, or null), locked, exec, budget, and env as a list of names. It never holds
+ * a variable's value. Without `env`, it parses back to the same settings.
  */
 json_t *environment_describe(const struct environment *environment);
 

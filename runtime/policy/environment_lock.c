@@ -21,6 +21,7 @@ static int check_values(const struct environment *merged, const struct environme
 			const json_t *request, struct error *err)
 {
 	const struct limits *limits = &merged->limits, *most = &locked->limits;
+	const struct budget *budget = &merged->budget, *cap = &locked->budget;
 	const struct {
 		bool widened;
 		const char *key, *what;
@@ -37,6 +38,14 @@ static int check_values(const struct environment *merged, const struct environme
 		{ exceeds(merged->ttl_ms, locked->ttl_ms), "ttl", "a longer time" },
 		{ exceeds(merged->idle_timeout_ms, locked->idle_timeout_ms), "idle_timeout",
 		  "a longer time" },
+		{ merged->exec < locked->exec, "exec", "more programs" },
+		{ exceeds(budget->calls, cap->calls), "budget: calls", "more" },
+		{ exceeds(budget->call_time_ms, cap->call_time_ms), "budget: call_time", "more" },
+		{ exceeds(budget->cpu_ms, cap->cpu_ms), "budget: cpu", "more" },
+		{ exceeds(budget->egress, cap->egress), "budget: egress", "more" },
+		{ exceeds(budget->cost_millionths, cap->cost_millionths), "budget: cost", "more" },
+		{ allowlist_asking(merged->network).on && !allowlist_asking(locked->network).on,
+		  "network: unlisted", "asking" },
 		/* Even the same value, or the reply would confirm a guess at it. */
 		{ json_object_size(json_object_get(request, "env")) > 0, "env",
 		  "setting a variable" },

@@ -104,6 +104,7 @@ static json_t *merge_documents(const struct environment *base, json_t *request)
 	static const struct rule rules[] = {
 		{ "network", JSON_OBJECT, merge_network },
 		{ "limits", JSON_OBJECT, merge_limits },
+		{ "budget", JSON_OBJECT, merge_limits },
 		{ "labels", JSON_OBJECT, merge_named_values },
 		{ "env", JSON_OBJECT, merge_named_values },
 		{ "mounts", JSON_ARRAY, merge_by_target },

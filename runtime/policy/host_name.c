@@ -1,7 +1,12 @@
 /* Apart from host_pattern.c, so that a program that only normalizes does not load libidn2. */
 #include "runtime/policy/host_pattern.h"
 
+#include <string.h>
+
+#include "runtime/base/text.h"
+
 #define LONGEST_LABEL 63
+#define DIGITS "0123456789"
 
 bool host_name_normalize(char out[HOST_NAME_SIZE], const char *name, size_t length)
 {
@@ -27,4 +32,14 @@ bool host_name_normalize(char out[HOST_NAME_SIZE], const char *name, size_t leng
 	}
 	out[label > 0 ? length : 0] = '\0';
 	return label > 0;
+}
+
+bool host_name_is_numeric(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+	const char *label = dot ? dot + 1 : name;
+
+	if (text_starts_with(label, "0x"))
+		return !label[2 + strspn(label + 2, DIGITS "abcdef")];
+	return *label && !label[strspn(label, DIGITS)];
 }

@@ -16,6 +16,7 @@
 #define ENTRY_SIZE 1100
 #define DIGITS "0123456789"
 #define SPACES " \t\r\n"
+#define UDP_SCHEME "udp://"
 #define FORMS "write a name, *.name, an IPv4 address or a CIDR, with an optional :port"
 
 static int refuse(struct error *err, const char *why, const char *remedy)
@@ -46,17 +47,6 @@ static char *cut(char *text, char separator)
 		return NULL;
 	*at = '\0';
 	return at + 1;
-}
-
-/* Resolvers read a host whose last label is a number as an address, in any of several bases. */
-static bool ends_in_number(const char *name)
-{
-	const char *dot = strrchr(name, '.');
-	const char *label = dot ? dot + 1 : name;
-
-	if (text_starts_with(label, "0x"))
-		return !label[2 + strspn(label + 2, DIGITS "abcdef")];
-	return is_digits(label);
 }
 
 static int explain_bad_name(const char *name, struct error *err)
@@ -162,7 +152,7 @@ static int read_entry(char *host, struct host_pattern *out, struct error *err)
 	}
 	if (read_name(host, out->name, err) < 0)
 		return -1;
-	if (!ends_in_number(out->name))
+	if (!host_name_is_numeric(out->name))
 		return prefix ? refuse(err, "only an IPv4 address can have a /prefix", FORMS) : 0;
 	if (out->kind == PATTERN_WILDCARD)
 		return refuse(err, "* does not apply to addresses",
@@ -189,11 +179,6 @@ static int explain_url(char *url, struct error *err)
 	char *scheme_end = strstr(url, "://");
 	char *host = scheme_end ? scheme_end + 3 : url;
 
-	if (strncasecmp(url, "udp://", 6) == 0) {
-		error_set(err, ERROR_UNSUPPORTED, "udp:// entries are not offered yet");
-		return error_remedy(err,
-				    "remove the entry: sessions reach other hosts by TCP only");
-	}
 	host[strcspn(host, "/?#")] = '\0';
 	if (strchr(host, '@'))
 		host = strrchr(host, '@') + 1;
@@ -207,6 +192,12 @@ static int explain_url(char *url, struct error *err)
 		return refuse(err, "an entry is a host, not a URL", FORMS);
 	error_set(err, ERROR_INVALID, "an entry is a host, not a URL");
 	return error_remedy(err, "write %s", host_pattern_format(text, &meant));
+}
+
+static int make_udp(struct host_pattern *pattern, struct error *err)
+{
+	pattern->udp = true;
+	return pattern->port ? 0 : refuse(err, "a UDP entry needs a port", "write udp://HOST:PORT");
 }
 
 int host_pattern_parse(const char *text, struct host_pattern *out, struct error *err)
@@ -225,21 +216,25 @@ int host_pattern_parse(const char *text, struct host_pattern *out, struct error 
 	memcpy(entry, text, length);
 	entry[length] = '\0';
 
-	if (is_url(entry))
-		return explain_url(entry, err);
-	if (read_entry(entry, out, err) < 0)
+	bool udp = strncasecmp(entry, UDP_SCHEME, strlen(UDP_SCHEME)) == 0;
+	char *host = udp ? entry + strlen(UDP_SCHEME) : entry;
+
+	if (is_url(host))
+		return udp ? refuse(err, "a UDP entry has no path or user", "write udp://HOST:PORT")
+			   : explain_url(entry, err);
+	if (read_entry(host, out, err) < 0 || (udp && make_udp(out, err) < 0))
 		return error_prefix(err, "invalid host \"%.*s\"", (int)length, text);
 	return 0;
 }
 
 char *host_pattern_format(char out[HOST_PATTERN_TEXT_SIZE], const struct host_pattern *pattern)
 {
-	char *end = out;
+	char *end = pattern->udp ? stpcpy(out, UDP_SCHEME) : out;
 
 	if (pattern->kind == PATTERN_NETWORK) {
 		struct in_addr address = { htonl(pattern->address) };
 
-		end += strlen(inet_ntop(AF_INET, &address, out, INET_ADDRSTRLEN));
+		end += strlen(inet_ntop(AF_INET, &address, end, INET_ADDRSTRLEN));
 		if (pattern->prefix_length < 32)
 			end += snprintf(end, sizeof("/255"), "/%u", pattern->prefix_length);
 	} else if (pattern->kind == PATTERN_ANY) {

@@ -9,6 +9,9 @@
 #define HOST_NAME_SIZE 254
 #define HOST_PATTERN_TEXT_SIZE (HOST_NAME_SIZE + 16)
 
+/* A service is a TCP port, or this bit and a UDP port. */
+#define SERVICE_UDP 0x10000U
+
 enum host_pattern_kind {
 	PATTERN_NAME,     /* name */
 	PATTERN_WILDCARD, /* *.name: any depth below `name`, but not `name` itself */
@@ -22,7 +25,13 @@ struct host_pattern {
 	uint32_t address;          /* host byte order */
 	uint8_t prefix_length;
 	uint16_t port; /* 0: every TCP port */
+	bool udp;      /* then there is a port */
 };
+
+static inline uint32_t host_pattern_service(const struct host_pattern *pattern)
+{
+	return pattern->port | (pattern->udp ? SERVICE_UDP : 0);
+}
 
 /* Reads an entry as a person writes it, international names included. */
 MUST_CHECK int host_pattern_parse(const char *text, struct host_pattern *out, struct error *err);
@@ -35,3 +44,6 @@ char *host_pattern_format(char out[HOST_PATTERN_TEXT_SIZE], const struct host_pa
  * is made of non-empty labels of letters, digits, '-' and '_', within DNS's lengths.
  */
 MUST_CHECK bool host_name_normalize(char out[HOST_NAME_SIZE], const char *name, size_t length);
+
+/* Resolvers read a name whose last label is a number as an address, in any of several bases. */
+bool host_name_is_numeric(const char *name);

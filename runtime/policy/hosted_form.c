@@ -2,20 +2,7 @@
 
 #include "runtime/policy/environment.h"
 #include "runtime/policy/network_settings.h"
-
-/* What allow_package_managers stands for. docs/environments.md has the same list. */
-static const char *const registries[] = {
-	"deb.debian.org:80",      "deb.debian.org:443",
-	"security.debian.org:80", "security.debian.org:443",
-	"archive.ubuntu.com:80",  "archive.ubuntu.com:443",
-	"security.ubuntu.com:80", "security.ubuntu.com:443",
-	"ports.ubuntu.com:80",    "ports.ubuntu.com:443",
-	"pypi.org:443",           "files.pythonhosted.org:443",
-	"registry.npmjs.org:443", "index.crates.io:443",
-	"static.crates.io:443",   "rubygems.org:443",
-	"index.rubygems.org:443", "proxy.golang.org:443",
-	"sum.golang.org:443",
-};
+#include "runtime/policy/preset.h"
 
 enum networking_type {
 	NETWORKING_UNSET = -1,
@@ -78,10 +65,7 @@ static int read_networking(json_t *value, void *list, struct error *err)
 		return error_prefix(err, "allowed_hosts");
 	if (asked.type == NETWORKING_UNRESTRICTED)
 		return allowlist_add(list, LIST_ALLOW, "*", err);
-	for (size_t i = 0; asked.package_managers && i < COUNT_OF(registries); i++)
-		if (allowlist_add(list, LIST_ALLOW, registries[i], err) < 0)
-			return -1;
-	return 0;
+	return asked.package_managers ? preset_allow_all(list, err) : 0;
 }
 
 static int read_packages_type(json_t *value, void *unused, struct error *err)

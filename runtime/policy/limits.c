@@ -30,9 +30,9 @@ static int read_bytes(json_t *value, uint64_t least, uint64_t *bytes, struct err
 			    units_format_size(low, least), units_format_size(high, MOST_BYTES));
 }
 
-/* Reads a number, or the text of one as a flag gives it. */
-static int read_number(json_t *value, double *number, struct error *err)
+int field_number(json_t *value, void *member, struct error *err)
 {
+	double *number = member;
 	const char *text = "";
 	char *end;
 
@@ -64,7 +64,7 @@ static int read_cpus(json_t *value, void *member, struct error *err)
 {
 	double cpus = 0;
 
-	if (read_number(value, &cpus, err) < 0)
+	if (field_number(value, &cpus, err) < 0)
 		return -1;
 	if (cpus < LEAST_CPUS || cpus > MOST_CPUS) {
 		error_set(err, ERROR_INVALID, "%.10g is out of range", cpus);
@@ -80,7 +80,7 @@ static int read_pids(json_t *value, void *member, struct error *err)
 {
 	double pids = 0;
 
-	if (read_number(value, &pids, err) < 0)
+	if (field_number(value, &pids, err) < 0)
 		return -1;
 	if (pids < LEAST_PIDS || pids > MOST_PIDS || pids != (double)(uint64_t)pids) {
 		error_set(err, ERROR_INVALID, "%.10g is not a whole number from %d to %d", pids,

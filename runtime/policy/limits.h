@@ -27,3 +27,5 @@ MUST_CHECK int limits_fit_scratch(const struct limits *limits, uint64_t *scratch
 
 /* {memory, cpus, pids}; cpus is null when there is no ceiling. */
 json_t *limits_describe(const struct limits *limits);
+
+field_reader field_number; /* double: a number, or the text of one as a flag gives it */

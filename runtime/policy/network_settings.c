@@ -1,10 +1,13 @@
 #include "runtime/policy/network_settings.h"
 
+#include "runtime/policy/preset.h"
+
+#define SHORTEST_ASK_MS 1000
+#define LONGEST_ASK_MS 3600000
+
 static const char *const side_keys[LIST_SIDE_COUNT] = {
-	[LIST_ALLOW] = "allow",
-	[LIST_DENY] = "deny",
-	[LIST_CEILING] = "ceiling",
-	[LIST_LOCK] = "lock",
+	[LIST_ALLOW] = "allow", [LIST_DENY] = "deny",       [LIST_CEILING] = "ceiling",
+	[LIST_LOCK] = "lock",   [LIST_REVOKED] = "revoked", [LIST_INSPECTED] = "inspected",
 };
 
 static int read_host(json_t *entry, struct allowlist *list, enum list_side side, struct error *err)
@@ -19,7 +22,8 @@ static int read_host(json_t *entry, struct allowlist *list, enum list_side side,
 	if (field_string(entry, &text, err) < 0)
 		return json_is_object(entry) ? error_remedy(err, "write HOST:PORT with no space")
 					     : -1;
-	return allowlist_add(list, side, text, err);
+	return preset_is_named(text) ? preset_add(list, side, text, err)
+				     : allowlist_add(list, side, text, err);
 }
 
 int network_settings_read_hosts(json_t *value, struct allowlist *list, enum list_side side,
@@ -53,11 +57,33 @@ static int read_unlisted(json_t *value, void *list, struct error *err)
 {
 	static const char *const choices[] = { "refuse", "ask", NULL };
 	int choice = field_choice(value, choices, err);
+	struct asking asking = allowlist_asking(list);
 
-	if (choice <= 0)
-		return choice;
-	error_set(err, ERROR_UNSUPPORTED, "\"ask\" is not offered yet");
-	return error_remedy(err, "use \"refuse\", and list the hosts that the session needs");
+	asking.on = choice == 1;
+	allowlist_set_asking(list, asking);
+	return choice < 0 ? -1 : 0;
+}
+
+static int read_ask_timeout(json_t *value, void *list, struct error *err)
+{
+	struct asking asking = allowlist_asking(list);
+
+	if (field_duration(value, &asking.timeout_ms, err) < 0)
+		return -1;
+	if (asking.timeout_ms < SHORTEST_ASK_MS || asking.timeout_ms > LONGEST_ASK_MS ||
+	    asking.timeout_ms % 1000)
+		return error_set(err, ERROR_INVALID, "expected whole seconds, from 1s to 1h");
+	allowlist_set_asking(list, asking);
+	return 0;
+}
+
+static int read_managers_side(json_t *hosts, struct allowlist *list, enum list_side side,
+			      struct error *err)
+{
+	if ((side == LIST_CEILING || side == LIST_LOCK) &&
+	    allowlist_set_bound(list, side, NULL, NULL, err) < 0)
+		return -1;
+	return network_settings_read_hosts(hosts, list, side, err);
 }
 
 int field_network(json_t *value, void *member, struct error *err)
@@ -66,6 +92,7 @@ int field_network(json_t *value, void *member, struct error *err)
 		{ "allow", read_allow, 0 },
 		{ "deny", read_deny, 0 },
 		{ "unlisted", read_unlisted, 0 },
+		{ "ask_timeout", read_ask_timeout, 0 },
 		{ 0 },
 	};
 	struct allowlist *list = *(struct allowlist **)member;
@@ -73,14 +100,14 @@ int field_network(json_t *value, void *member, struct error *err)
 	if (!json_is_object(value))
 		return fields_read(value, written, list, err);
 
-	/* The bounds stay out of the table, so that no error offers one as the nearest key. */
+	/* The manager's keys stay out of the table, so that no error offers one as the nearest. */
 	AUTO_JSON json_t *rest = json_built(json_copy(value), err);
 	if (!rest)
 		return -1;
 	for (int side = LIST_CEILING; side < LIST_SIDE_COUNT; side++) {
-		json_t *bound = json_object_get(value, side_keys[side]);
+		json_t *hosts = json_object_get(value, side_keys[side]);
 
-		if (bound && network_settings_read_hosts(bound, list, side, err) < 0)
+		if (hosts && read_managers_side(hosts, list, side, err) < 0)
 			return error_prefix(err, "%s", side_keys[side]);
 		json_object_del(rest, side_keys[side]);
 	}
@@ -114,13 +141,18 @@ json_t *network_settings_describe_hosts(const struct allowlist *list, enum list_
 json_t *network_settings_describe(const struct allowlist *list)
 {
 	AUTO_JSON json_t *network = json_object();
+	struct asking asking = allowlist_asking(list);
 
 	for (int side = 0; side < LIST_SIDE_COUNT; side++)
-		if ((side < LIST_CEILING || allowlist_count(list, side) > 0) &&
+		if ((side < LIST_CEILING || allowlist_has_bound(list, side) ||
+		     allowlist_count(list, side) > 0) &&
 		    json_object_set_new(network, side_keys[side],
 					network_settings_describe_hosts(list, side)) < 0)
 			return NULL;
-	if (json_object_set_new(network, "unlisted", json_string("refuse")) < 0)
+	if (json_object_set_new(network, "unlisted", json_string(asking.on ? "ask" : "refuse")) < 0)
+		return NULL;
+	if ((asking.on || asking.timeout_ms != ASKING_DEFAULT_TIMEOUT_MS) &&
+	    json_object_set_new(network, "ask_timeout", json_integer(asking.timeout_ms / 1000)) < 0)
 		return NULL;
 	return take_ptr(&network);
 }

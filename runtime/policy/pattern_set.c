@@ -3,8 +3,8 @@
  * each label of a name, or each prefix length in use) and looks that up. The index is a jansson
  * object, whose hash has a random seed, because tenants choose the keys. It has two kinds of key:
  *
- *     "HOST PORT"   an entry; PORT is 0 for every port
- *     "HOST"        the position of the last entry for HOST, which links to the one before it
+ *     "HOST SERVICE"   an entry; SERVICE is 0 for every TCP port
+ *     "HOST"           the position of the last entry for HOST, which links to the one before it
  */
 #include "runtime/policy/pattern_set.h"
 
@@ -27,15 +27,16 @@ static char *host_key(char out[KEY_SIZE], const struct host_pattern *pattern)
 	/* The first letter keeps the name "192.0.2.1" apart from that address. */
 	out[0] = 'a' + host.kind;
 	host.port = 0;
+	host.udp = false;
 	host_pattern_format(out + 1, &host);
 	return out;
 }
 
-static char *entry_key(char out[KEY_SIZE], const struct host_pattern *pattern, uint16_t port)
+static char *entry_key(char out[KEY_SIZE], const struct host_pattern *pattern, uint32_t service)
 {
 	size_t length = strlen(host_key(out, pattern));
 
-	snprintf(out + length, KEY_SIZE - length, " %u", port);
+	snprintf(out + length, KEY_SIZE - length, " %u", service);
 	return out;
 }
 
@@ -48,11 +49,12 @@ static size_t last_position(const struct pattern_set *set, const struct host_pat
 	return json_integer_value(json_object_get(set->index, host_key(key, host)));
 }
 
-static bool has_port(const struct pattern_set *set, const struct host_pattern *host, uint16_t port)
+static bool has_service(const struct pattern_set *set, const struct host_pattern *host,
+			uint32_t service)
 {
 	char key[KEY_SIZE];
 
-	return json_object_get(set->index, entry_key(key, host, port)) != NULL;
+	return json_object_get(set->index, entry_key(key, host, service)) != NULL;
 }
 
 void pattern_set_clear(struct pattern_set *set)
@@ -64,7 +66,7 @@ void pattern_set_clear(struct pattern_set *set)
 
 bool pattern_set_holds(const struct pattern_set *set, const struct host_pattern *pattern)
 {
-	return has_port(set, pattern, pattern->port);
+	return has_service(set, pattern, host_pattern_service(pattern));
 }
 
 static int make_room(struct pattern_set *set)
@@ -89,7 +91,7 @@ int pattern_set_add(struct pattern_set *set, const struct host_pattern *pattern)
 	char entry[KEY_SIZE], host[KEY_SIZE];
 	size_t previous = last_position(set, pattern);
 
-	entry_key(entry, pattern, pattern->port);
+	entry_key(entry, pattern, host_pattern_service(pattern));
 	host_key(host, pattern);
 	if (make_room(set) < 0 || json_object_set_new(set->index, entry, json_true()) < 0)
 		return -1;
@@ -98,6 +100,7 @@ int pattern_set_add(struct pattern_set *set, const struct host_pattern *pattern)
 		return -1;
 	}
 	set->entries[set->count++] = (struct pattern_entry){ *pattern, previous };
+	set->has_udp |= pattern->udp;
 	set->kinds |= 1U << pattern->kind;
 	if (pattern->kind == PATTERN_NETWORK)
 		set->prefix_lengths |= (uint64_t)1 << pattern->prefix_length;
@@ -109,13 +112,18 @@ const struct host_pattern *pattern_set_at(const struct pattern_set *set, size_t 
 	return index < set->count ? &set->entries[index].pattern : NULL;
 }
 
-/* Returns the stronger of `best` and what the entries for exactly `host` say about `port`. */
+/* Returns the stronger of `best` and what the entries for exactly `host` say of its port. */
 static enum pattern_match improve(enum pattern_match best, const struct pattern_set *set,
-				  const struct host_pattern *host, uint16_t port)
+				  const struct host_pattern *host)
 {
 	if (best == MATCH_FULL || !last_position(set, host))
 		return best;
-	return has_port(set, host, 0) || has_port(set, host, port) ? MATCH_FULL : MATCH_OTHER_PORT;
+	if (host->udp && has_service(set, host, host_pattern_service(host)))
+		return MATCH_FULL;
+	if (host->udp && !set->spans_udp)
+		return MATCH_OTHER_PORT;
+	return has_service(set, host, 0) || has_service(set, host, host->port) ? MATCH_FULL
+									       : MATCH_OTHER_PORT;
 }
 
 /* Steps through a.b.c, *.b.c, *.c and *. Returns false after the last. */
@@ -136,7 +144,7 @@ static enum pattern_match match_names(const struct pattern_set *set, struct host
 	enum pattern_match best = MATCH_NONE;
 
 	do
-		best = improve(best, set, &host, host.port);
+		best = improve(best, set, &host);
 	while (widen(&host));
 	return best;
 }
@@ -144,33 +152,39 @@ static enum pattern_match match_names(const struct pattern_set *set, struct host
 static enum pattern_match match_network(const struct pattern_set *set,
 					const struct host_pattern *network, unsigned shortest)
 {
-	struct host_pattern host = { .kind = PATTERN_ANY };
-	enum pattern_match best =
-		shortest == 0 ? improve(MATCH_NONE, set, &host, network->port) : MATCH_NONE;
+	struct host_pattern host = { .kind = PATTERN_ANY,
+				     .port = network->port,
+				     .udp = network->udp };
+	enum pattern_match best = shortest == 0 ? improve(MATCH_NONE, set, &host) : MATCH_NONE;
 
 	host.kind = PATTERN_NETWORK;
 	for (unsigned length = shortest; length <= network->prefix_length; length++)
 		if (set->prefix_lengths >> length & 1) {
 			host.address = network->address & address_mask(length);
 			host.prefix_length = length;
-			best = improve(best, set, &host, network->port);
+			best = improve(best, set, &host);
 		}
 	return best;
 }
 
 enum pattern_match pattern_set_match_name(const struct pattern_set *set, const char *name,
-					  uint16_t port)
+					  uint32_t service)
 {
-	struct host_pattern host = { .kind = PATTERN_NAME, .port = port };
+	struct host_pattern host = { .kind = PATTERN_NAME,
+				     .port = (uint16_t)service,
+				     .udp = service & SERVICE_UDP };
 
 	text_copy(host.name, sizeof(host.name), name);
 	return match_names(set, host);
 }
 
 enum pattern_match pattern_set_match_address(const struct pattern_set *set, uint32_t address,
-					     uint16_t port, unsigned shortest)
+					     uint32_t service, unsigned shortest)
 {
-	struct host_pattern host = { .address = address, .prefix_length = 32, .port = port };
+	struct host_pattern host = { .address = address,
+				     .prefix_length = 32,
+				     .port = (uint16_t)service,
+				     .udp = service & SERVICE_UDP };
 
 	return match_network(set, &host, shortest);
 }
@@ -192,9 +206,9 @@ void pattern_set_collect_ports(const struct pattern_set *set, const char *name,
 	do
 		for (size_t at = last_position(set, &host); at;
 		     at = set->entries[at - 1].previous) {
-			uint16_t port = set->entries[at - 1].pattern.port;
+			uint32_t service = host_pattern_service(&set->entries[at - 1].pattern);
 
-			ports->words[port / 64] |= (uint64_t)1 << port % 64;
+			ports->words[service / 64] |= (uint64_t)1 << service % 64;
 		}
 	while (widen(&host));
 }

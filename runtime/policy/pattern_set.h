@@ -13,6 +13,8 @@ struct pattern_set {
 	json_t *index;
 	uint64_t prefix_lengths; /* a bit for each length in use */
 	unsigned kinds;          /* a bit for each kind in use */
+	bool has_udp;
+	bool spans_udp; /* the owner sets it: a TCP entry matches the same UDP ports too */
 };
 
 /* In rising order of strength. */
@@ -22,9 +24,9 @@ enum pattern_match {
 	MATCH_FULL
 };
 
-/* A bit for each port. Port 0 stands for every port. */
+/* A bit for each service. 0 stands for every TCP port. */
 struct port_set {
-	uint64_t words[(UINT16_MAX + 1) / 64];
+	uint64_t words[2 * SERVICE_UDP / 64];
 };
 
 void pattern_set_clear(struct pattern_set *set);
@@ -38,16 +40,16 @@ const struct host_pattern *pattern_set_at(const struct pattern_set *set, size_t 
 
 /* Among names, wildcards and `*`. With port 0, only an entry for every port matches fully. */
 enum pattern_match pattern_set_match_name(const struct pattern_set *set, const char *name,
-					  uint16_t port);
+					  uint32_t service);
 
 /* Among networks with a prefix of `shortest` bits or more; `*` counts as one of 0 bits. */
 enum pattern_match pattern_set_match_address(const struct pattern_set *set, uint32_t address,
-					     uint16_t port, unsigned shortest);
+					     uint32_t service, unsigned shortest);
 
 /* Whether one entry matches all that `pattern` does. `shortest` is as above, for a network. */
 bool pattern_set_covers(const struct pattern_set *set, const struct host_pattern *pattern,
 			unsigned shortest);
 
-/* Adds to `ports` the port of each entry that covers `name`. */
+/* Adds to `ports` the service of each entry that covers `name`. */
 void pattern_set_collect_ports(const struct pattern_set *set, const char *name,
 			       struct port_set *ports);

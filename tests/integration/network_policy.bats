@@ -80,7 +80,7 @@ load network
 	was_refused collect.example.net 443 "$UNLISTED"
 	has_event net.refused '.host == "collect.example.net" and .port == 7 and .protocol == "tcp"'
 	has_event net.refused '.host == "api.example.com" and .protocol == "udp" and
-		.reason == "only TCP leaves a session"'
+		(.reason | endswith("for this port"))'
 	reaches api.example.com
 }
 

@@ -19,6 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	struct message message = { .version = GATEWAY_PROTOCOL_VERSION,
 				   .type = data[0],
+				   .fd_count = data[0] == GATEWAY_INSPECT ? 2 : 0,
 				   .payload = &payload,
 				   .length = MIN(size - 1, sizeof(payload)) };
 	memcpy(&payload, data + 1, message.length);
@@ -26,6 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	if (message.type == GATEWAY_LOOKUP)
 		require_field(payload.name.name, HOST_NAME_SIZE);
+	if (message.type == GATEWAY_ASK || message.type == GATEWAY_INSPECT)
+		require_field(payload.target.host, HOST_NAME_SIZE);
 	if (message.type == GATEWAY_EVENT) {
 		require_field(payload.event.protocol, sizeof(payload.event.protocol));
 		require_field(payload.event.host, sizeof(payload.event.host));

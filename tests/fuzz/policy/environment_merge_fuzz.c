@@ -6,7 +6,11 @@
 
 static void check_lock(const struct environment *merged, const struct environment *base)
 {
-	REQUIRE(merged->locked && allowlist_count(merged->network, LIST_LOCK) > 0);
+	REQUIRE(merged->locked && allowlist_has_bound(merged->network, LIST_LOCK));
+	REQUIRE(merged->exec >= base->exec);
+	REQUIRE(allowlist_asking(base->network).on || !allowlist_asking(merged->network).on);
+	REQUIRE(!base->budget.egress ||
+		(merged->budget.egress && merged->budget.egress <= base->budget.egress));
 	REQUIRE(merged->limits.memory.value <= base->limits.memory.value);
 	REQUIRE(!base->ttl_ms || (merged->ttl_ms && merged->ttl_ms <= base->ttl_ms));
 	REQUIRE(merged->mount_count == base->mount_count);
@@ -35,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		REQUIRE(error_http_status(err.code) < 500);
 		return 0;
 	}
-	REQUIRE(allowlist_count(merged->network, LIST_CEILING) == 0);
+	REQUIRE(!allowlist_has_bound(merged->network, LIST_CEILING));
 	for (size_t i = 0; i < allowlist_count(base->network, LIST_DENY); i++)
 		REQUIRE(allowlist_covers(merged->network, LIST_DENY,
 					 allowlist_entry(base->network, LIST_DENY, i)));

@@ -7,9 +7,10 @@
 static enum verdict judge_own_host(const struct allowlist *list, const struct host_pattern *pattern)
 {
 	if (pattern->kind == PATTERN_NETWORK)
-		return allowlist_check_address(list, pattern->address, pattern->port, false);
+		return allowlist_check_address(list, pattern->address,
+					       host_pattern_service(pattern), false);
 	return allowlist_check_name(list, pattern->kind == PATTERN_ANY ? "a" : pattern->name,
-				    pattern->port);
+				    host_pattern_service(pattern));
 }
 
 static void check_entry(const char *text, const struct host_pattern *pattern)

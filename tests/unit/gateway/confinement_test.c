@@ -30,6 +30,16 @@ static int unix_socket(void)
 	return socket(AF_UNIX, SOCK_STREAM, 0);
 }
 
+static int stream_pair(void)
+{
+	return socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, (int[2]){ 0 });
+}
+
+static int datagram_pair(void)
+{
+	return socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, (int[2]){ 0 });
+}
+
 static int netlink_socket(void)
 {
 	return socket(AF_NETLINK, SOCK_RAW, 0);
@@ -77,6 +87,8 @@ static void leaves_only_what_the_gateway_needs(void **state)
 		{ "it can read a file", read_file, 0 },
 		{ "it writes no file", write_file, ENOSYS },
 		{ "it makes no unix socket", unix_socket, ENOSYS },
+		{ "but for a pair of streams", stream_pair, 0 },
+		{ "and no pair that could address another", datagram_pair, ENOSYS },
 		{ "it makes no netlink socket", netlink_socket, ENOSYS },
 		{ "it starts no program", start_program, ENOSYS },
 		{ "it sends no signal", send_signal, ENOSYS },

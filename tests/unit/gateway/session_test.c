@@ -8,8 +8,8 @@ static size_t used;
 
 static struct session *attach(uint32_t slot)
 {
-	const struct gateway_attach message = { { SESSION_NETWORK + slot, 1000 + slot },
-						{ IPV4(198, 18, 0, 0), 15 } };
+	const struct gateway_attach message = { .link = { SESSION_NETWORK + slot, 1000 + slot },
+						.synthetic = { IPV4(198, 18, 0, 0), 15 } };
 
 	assert_int_equal(session_add(&table, &message, allowlist_new()), 0);
 	return session_find(&table, message.link);

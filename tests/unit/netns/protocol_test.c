@@ -35,6 +35,23 @@ static void normalizes_a_name_or_refuses_it(void **state)
 	assert_false(accepts(GATEWAY_LOOKUP, &payload, sizeof(payload.name)));
 }
 
+static void checks_a_request_a_count_and_a_hand_over(void **state)
+{
+	union gateway_payload payload = { .target = { .host = "A.example", .port = 1 } };
+
+	assert_true(accepts(GATEWAY_ASK, &payload, sizeof(payload.target)));
+	assert_string_equal(payload.target.host, "a.example");
+	assert_false(accepts(GATEWAY_DECISION, &payload, sizeof(payload.target)));
+	assert_claim("it needs descriptors",
+		     !accepts(GATEWAY_INSPECT, &payload, sizeof(payload.target)));
+	payload.target.port = 0;
+	assert_false(accepts(GATEWAY_ASK, &payload, sizeof(payload.target)));
+	payload = (union gateway_payload){ .target = { .host = "*.example", .port = 1 } };
+	assert_false(accepts(GATEWAY_ASK, &payload, sizeof(payload.target)));
+	payload.egress.sent = UINT64_MAX;
+	assert_false(accepts(GATEWAY_EGRESS, &payload, sizeof(payload.egress)));
+}
+
 static void makes_an_event_printable(void **state)
 {
 	union gateway_payload payload = { .event.host = "a\nb\033[2J" };
@@ -51,7 +68,7 @@ static void a_policy_arrives_as_it_was(void **state)
 {
 	static const char *const entries[] = {
 		"*",           "*.example.org:443", "xn--bcher-kva.example",
-		"203.0.113.7", "192.0.2.0/24:22",   "_x.example.com"
+		"203.0.113.7", "192.0.2.0/24:22",   "udp://_x.example.com:1"
 	};
 	struct allowlist *sent = allowlist_new();
 	char text[HOST_PATTERN_TEXT_SIZE];
@@ -59,11 +76,15 @@ static void a_policy_arrives_as_it_was(void **state)
 
 	for (size_t i = 0; i < COUNT_OF(entries); i++)
 		assert_int_equal(allowlist_add(sent, i % 2, entries[i], &err), 0);
+	assert_int_equal(allowlist_set_bound(sent, LIST_CEILING, NULL, NULL, &err), 0);
+	allowlist_set_asking(sent, (struct asking){ .on = true });
 
 	AUTO_CLOSE int fd = policy_transfer_write(sent);
 	struct allowlist *got = policy_transfer_read(fd, &err);
 
 	assert_non_null(got);
+	assert_true(allowlist_has_bound(got, LIST_CEILING) && allowlist_asking(got).on);
+	assert_false(allowlist_has_bound(got, LIST_LOCK));
 	assert_int_equal(allowlist_count(got, LIST_ALLOW), 3);
 	assert_int_equal(allowlist_count(got, LIST_DENY), 3);
 	for (size_t i = 0; i < COUNT_OF(entries); i++)
@@ -78,6 +99,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(refuses_what_a_gateway_has_no_business_saying),
 		cmocka_unit_test(normalizes_a_name_or_refuses_it),
+		cmocka_unit_test(checks_a_request_a_count_and_a_hand_over),
 		cmocka_unit_test(makes_an_event_printable),
 		cmocka_unit_test(a_policy_arrives_as_it_was),
 	};

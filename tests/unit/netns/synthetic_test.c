@@ -73,11 +73,28 @@ static void a_restored_address_is_not_given_again(void **state)
 	assert_true(synthetic_is_vacant(&names, small.address + 5));
 	assert_int_equal(synthetic_assign(&names, small.address + 5, "restored"), 0);
 	assert_false(synthetic_is_vacant(&names, small.address + 5));
-	assert_false(synthetic_is_vacant(&names, small.address + 200));
+	assert_true(synthetic_is_vacant(&names, small.address + 200));
+	assert_false(synthetic_is_vacant(&names, small.address + 255));
 	assert_false(synthetic_is_vacant(&names, IPV4(203, 0, 113, 1)));
 	assert_null(synthetic_name(&names, small.address + 4));
 	assert_null(synthetic_name(&names, 0));
 	assert_int_equal(give(&names, true, "new"), small.address + 6);
+}
+
+static void a_kept_address_leaves_the_ring_which_never_runs_out(void **state)
+{
+	AUTO_NAMES struct synthetic names;
+	unsigned kept = 1;
+
+	synthetic_init(&names, small);
+	uint32_t first = give(&names, false, "first");
+	assert_true(synthetic_keep(&names, first));
+	assert_false(synthetic_keep(&names, first));
+	assert_false(synthetic_keep(&names, give(&names, true, "listed")));
+	for (int i = 0; i < 1000; i++)
+		kept += synthetic_keep(&names, give(&names, false, "newer"));
+	assert_int_equal(kept, 63);
+	assert_string_equal(synthetic_name(&names, first), "first");
 }
 
 int main(void)
@@ -86,6 +103,7 @@ int main(void)
 		cmocka_unit_test(accepts_only_usable_ranges),
 		cmocka_unit_test(listed_names_run_out_and_are_never_recycled),
 		cmocka_unit_test(unlisted_names_take_turns_inside_their_half),
+		cmocka_unit_test(a_kept_address_leaves_the_ring_which_never_runs_out),
 		cmocka_unit_test(a_restored_address_is_not_given_again),
 	};
 

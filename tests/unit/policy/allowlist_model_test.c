@@ -102,7 +102,7 @@ static void compare_address(const struct allowlist *list, const struct place *pl
 	assert_int_equal(allowlist_check_resolved(list, &resolved, port, is_local), expected);
 }
 
-static void note_port(void *visited, uint16_t port)
+static void note_port(void *visited, uint32_t port)
 {
 	((uint8_t *)visited)[port]++;
 }

@@ -110,7 +110,7 @@ static void a_lock_lets_a_caller_narrow(void **state)
 		  "{'memory': 1073741824, 'cpus': 1}" },
 		{ "{'network': {'allow': ['a.example.org:443'], 'deny': ['b']}}", "network",
 		  "{'allow': ['a.example.org:443'], 'deny': ['b', 'x.example.org'], 'unlisted': "
-		  "'refuse', 'lock': ['*', '10.0.0.0/8']}" },
+		  "'refuse', 'lock': ['*.example.org:443', '10.0.0.0/8']}" },
 		{ MOUNT("'source': '/s', 'target': '/m'"), "mounts",
 		  "[{'source': '/s', 'target': '/m', 'mode': 'ro'}]" },
 		{ VOLUME("'name': 'v', 'target': '/v', 'size': '64M', 'mode': 'ro'"), "locked",
@@ -131,6 +131,7 @@ static void a_lock_refuses_all_that_widens(void **state)
 	static const struct refusal rows[] = {
 		{ "{'locked': false}", "locked: " },
 		{ "{'image': 'other'}", "image: " },
+		{ "{'network': {'unlisted': 'ask'}}", "unlisted: " },
 		{ "{'rootfs': 'ephemeral'}", "rootfs: " },
 		{ "{'limits': {'memory': '5G'}}", "limits: memory: " },
 		{ "{'limits': {'cpus': 2.01}}", "limits: cpus: " },

@@ -46,7 +46,7 @@ static void mistakes_name_their_key(void **state)
 		{ "{'network': {'deny': ['a', 'b..c']}}", "deny: item 2: invalid host \"b..c\"" },
 		{ "{'network': {'allow': ['a\\u0000.b']}}", "NUL" },
 		{ "{'network': {'unlisted': 'allow'}}", "unlisted: unknown value" },
-		{ "{'network': {'unlisted': 'ask'}}", "not offered" },
+		{ "{'network': {'ask_timeout': '2h'}}", "ask_timeout: expected whole seconds" },
 		{ "{'rootfs': 'rw'}", "use one of: read-only, ephemeral" },
 		{ "{'image': ''}", "image: expected 1 to 512" },
 		{ "{'name': ''}", "not a valid name" },
@@ -109,9 +109,6 @@ static void bad_lifetimes_and_volumes_are_refused(void **state)
 static void what_is_not_offered_is_refused_unless_it_asks_nothing(void **state)
 {
 	static const struct refusal rows[] = {
-		{ "{'exec': false}", "exec: values other than true are not offered" },
-		{ "{'exec': 'once'}", "exec: values other than true are not offered" },
-		{ "{'budget': {'calls': 0}}", "budget: this setting is not offered" },
 		{ "{'secrets': ['A']}", "secrets: this setting is not offered" },
 		{ "{'packages': {'pip': [], 'apt': ['git']}}", "packages: this setting is not" },
 		{ "{'setup': 'make'}", "setup: this setting is not offered" },

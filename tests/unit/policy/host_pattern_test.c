@@ -97,7 +97,9 @@ static void bad_entries_are_explained(void **state)
 		{ "example.com/path", "write example.com" },
 		{ "git@example.com:team/repo.git", "write example.com" },
 		{ "file:///etc", "not a URL" },
-		{ "udp://example.com:123", "TCP only" },
+		{ "udp://example.com", "needs a port" },
+		{ "udp://example.com:123/x", "no path" },
+		{ "udp://udp://example.com:1", "no path" },
 	};
 
 	for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {

@@ -1,0 +1,22 @@
+/* Changing the hosts that a running session may reach. */
+#pragma once
+
+#include "runtime/manager/session.h"
+
+/*
+ * `hosts` is a list of entries. The change is recorded before it is made, and is in force after
+ * session_hosts_settle(). Each returns {network, unchanged}.
+ */
+json_t *session_hosts_allow(struct session *session, const struct caller *caller, json_t *hosts,
+			    struct error *err);
+json_t *session_hosts_revoke(struct session *session, const struct caller *caller, json_t *hosts,
+			     struct error *err);
+
+/* For an approval that lasts for the session. It decides the request, as `allow` would. */
+json_t *session_hosts_approve(struct session *session, const struct caller *caller, json_t *hosts,
+			      struct error *err);
+
+/* Calls `done` once, from the event loop, when the gateway has caught up. On failure it never does.
+ */
+MUST_CHECK int session_hosts_settle(struct manager *manager, void (*done)(void *context),
+				    void *context);
