@@ -1,0 +1,59 @@
+/*
+ * A session or a server that took the inspector over would have that tenant's inspected traffic and
+ * the secrets that it has been sent. It could not open a file or a socket, start a program, map new
+ * code, or signal or trace a process.
+ */
+#include "netns/inspector/jail.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "runtime/confine/capabilities.h"
+#include "runtime/confine/empty_root.h"
+#include "runtime/confine/syscall_filter.h"
+
+static const struct syscall_rule rules[] = {
+	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "fcntl", 0, { { 1, UINT32_MAX, F_GETFL } } },
+	{ "fcntl", 0, { { 1, UINT32_MAX, F_SETFL } } },
+};
+
+static const struct syscall_policy policy = {
+	.allowed = "read write close shutdown recvfrom recvmsg sendmsg "
+		   "epoll_ctl epoll_wait epoll_pwait epoll_pwait2 "
+		   "brk munmap mremap madvise futex getrandom getpid gettid "
+		   "clock_gettime gettimeofday time "
+		   "sigaltstack rt_sigprocmask rt_sigreturn restart_syscall exit exit_group",
+	.rules = rules,
+	.rule_count = COUNT_OF(rules),
+};
+
+/* Standard error is the manager's log, and standard output is /dev/null. */
+static int give_up_the_log(struct error *err)
+{
+#ifndef __SANITIZE_ADDRESS__
+	if (dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
+		return error_sys(err, "cannot close the log");
+#endif
+	return 0;
+}
+
+int inspector_jail_enter(uid_t id, struct error *err)
+{
+	if (unshare(CLONE_NEWNET | CLONE_NEWIPC) < 0)
+		return error_sys(err, "cannot take the network from the inspector");
+	if (empty_root_enter(err) < 0 || capabilities_become_user(id, err) < 0)
+		return -1;
+
+	/* A change of ids resets both, so they come after it. */
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		return error_sys(err, "cannot tie the inspector to the manager");
+	if (give_up_the_log(err) < 0)
+		return -1;
+	return syscall_filter_enter(&policy, 1, err);
+}

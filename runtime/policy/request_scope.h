@@ -1,0 +1,28 @@
+/*
+ * Which rules govern a connection: those of the narrowest host entry that covers it, on every
+ * port. The allow list has no say, so nothing that is added to it can lift a rule.
+ */
+#pragma once
+
+#include "runtime/policy/request_rule.h"
+
+/* These two ignore ports. */
+bool request_scope_same_host(const struct host_pattern *a, const struct host_pattern *b);
+bool request_scope_covers(const struct host_pattern *outer, const struct host_pattern *inner);
+
+/* The name or dotted address that a connection was made to. False if it is neither. */
+MUST_CHECK bool request_scope_destination(struct host_pattern *out, const char *host,
+					  uint16_t port);
+
+/* Whether a name has rules, which a connection to its server's address would get round. */
+bool request_scope_guards_names(const struct request_rules *rules);
+
+/*
+ * Returns the list of rules of which one must permit each request to `destination`, or JSON null
+ * if anything may be sent. Fails with ERROR_FORBIDDEN if nothing may.
+ */
+json_t *request_scope_select(const struct request_rules *rules,
+			     const struct host_pattern *destination, struct error *err);
+
+/* Whether `rule`, if it were added to `rules`, would permit nothing that they refuse. */
+bool request_scope_within(const struct request_rules *rules, const struct request_rule *rule);
