@@ -43,7 +43,7 @@ assert_plain_text() {
 	assert_json '.network.deny == ["a.example.org"] and .labels == {team: "ap"}'
 	assert_json '.limits == {memory: 134217728, cpus: 0.5, pids: 99} and .scratch == 16777216'
 	assert_json ".mounts == [{source: \"$PWD/input\", target: \"/input\", mode: \"cow\"}]"
-	prints "$output" sessionctl inspect --json set
+	assert_equal "$(sessionctl inspect --json set | jq 'del(.usage)')" "$(jq 'del(.usage)' <<<"$output")"
 	refute_output --partial hunter2
 
 	run -0 sessionctl inspect set
