@@ -31,6 +31,10 @@ has_event() {
 	assert_json "any(.[]; .type == \"$1\" and (${2-true}))" "$(events)"
 }
 
+count_events() {
+	events | jq "map(select(.type == \"$1\")) | length"
+}
+
 lacks_event() {
 	assert_json "all(.[]; .type != \"$1\")" "$(events)"
 }
@@ -58,4 +62,35 @@ cannot_reach() {
 		[[ $code =~ ^(7|22|55|56)$ ]] || fail "curl ended with $code for $host" || return
 	done
 	refute_hosts_saw
+}
+
+# session_with JSON [OPTION...]: the same, on top of those settings.
+session_with() {
+	echo "$1" >"$BATS_TEST_TMPDIR/settings.json"
+	session --environment "$BATS_TEST_TMPDIR/settings.json" "${@:2}"
+}
+
+# change allow|revoke HOST...: prints the reply.
+change() {
+	api POST "/v1/sessions/$id/$1" --fail-with-body -d "$(jq -n '{hosts: $ARGS.positional}' --args "${@:2}")"
+}
+
+# Runs the Python on standard input in the background, as $client. It can call `reached NAME` and
+# `await_test NAME`, which pair with these two.
+start_client() {
+	in_python 3>&- <<<"
+def reached(step): open('/tmp/client-' + step, 'w')
+def await_test(step):
+    while not os.path.exists('/tmp/test-' + step): time.sleep(0.02)
+$(cat)" &
+	# shellcheck disable=SC2034 # the tests wait for it
+	client=$!
+}
+
+await_client() {
+	eventually inside test -e "/tmp/client-$1"
+}
+
+reached() {
+	inside touch "/tmp/test-$1"
 }

@@ -98,3 +98,16 @@ def client_hello(name, more=b""):
 
 def record(data):
     return b"\x16\3\1" + counted(2, data)
+
+
+def datagrams_to(host, port=7):
+    connection = socket.socket(type=socket.SOCK_DGRAM)
+    connection.settimeout(PATIENCE)
+    connection.connect((host, port))
+    return connection
+
+
+def echoes_udp(host, port=7, data=b"ping"):
+    with datagrams_to(host, port) as connection:
+        connection.send(data)
+        return connection.recv(65536) == data
