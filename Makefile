@@ -39,7 +39,7 @@ HARDEN := -fPIE -fstack-protector-strong -fstack-clash-protection $(FORTIFY)
 COMPILE = $(CC) $(LANGUAGE) $(HARDEN) -ffunction-sections -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed,--gc-sections
 LIBS := -Wl,--start-group -ljansson -levent_core -lsqlite3 -lseccomp -lcap-ng -lnftnl -lmnl \
-	-larchive -lz -lcares -lldns -lssl -lcrypto -lidn2 -lyaml -lm $(LLHTTP_LIBS) -Wl,--end-group
+	-larchive -lz -lcurl -lcares -lldns -lssl -lcrypto -lidn2 -lyaml -lm $(LLHTTP_LIBS) -Wl,--end-group
 
 # Each folder becomes one archive. An area names the folders that its program, unit tests
 # (tests/unit/AREA) and fuzz targets (tests/fuzz/AREA) link, users before what they use.
@@ -49,6 +49,7 @@ AREA_confine := runtime/confine $(AREA_base)
 AREA_init := runtime/init $(AREA_confine)
 AREA_sandbox := runtime/sandbox runtime/policy $(AREA_confine)
 AREA_images := images images/unpack $(AREA_confine)
+AREA_pull := images/pull images runtime/policy $(AREA_confine)
 AREA_netns := netns runtime/policy $(AREA_confine)
 AREA_gateway := netns/gateway $(AREA_netns)
 AREA_manager := runtime/manager runtime/sandbox runtime/init images $(AREA_netns)
@@ -77,6 +78,7 @@ $(BUILD)/sessionctl: $(BUILD)/obj/cli/main.o $(call archives,cli)
 $(BUILD)/sessionctl-full: $(BUILD)/obj/cli/full/main.o $(call archives,cli)
 $(BUILD)/session-gateway: $(BUILD)/obj/netns/gateway/main.o $(call archives,gateway)
 $(BUILD)/session-front: $(BUILD)/obj/runtime/api/front/main.o $(call archives,front)
+$(BUILD)/session-pull: $(BUILD)/obj/images/pull/main.o $(call archives,pull)
 $(BUILD)/session-unpack: $(BUILD)/obj/images/unpack/main.o $(call archives,images)
 $(addprefix $(BUILD)/,$(filter-out session-init,$(PROGRAMS))):
 	$(LINK) -pie $(INSTRUMENT) -o $@ $^ $(LIBS)

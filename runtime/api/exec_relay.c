@@ -72,7 +72,10 @@ static void on_session_change(void *context)
 		return;
 	}
 	relay->launched = true;
-	if (exec_start(session, &relay->call->caller, &relay->request, &relay->reply.attachment,
+	if (session_check_running(session, &err) < 0 ||
+	    (json_array_size(relay->request.argv) == 0 &&
+	     session_default_command(session, relay->request.argv, &err) < 0) ||
+	    exec_start(session, &relay->call->caller, &relay->request, &relay->reply.attachment,
 		       &err) < 0)
 		on_done(relay, NULL, &err);
 	exec_request_release(&relay->request);
@@ -131,7 +134,8 @@ struct exec_relay *exec_relay_new(struct call *call, struct error *err)
 
 int exec_relay_prepare(struct exec_relay *relay, json_t *document, struct error *err)
 {
-	if (exec_request_parse(document, &relay->request, err) < 0)
+	if ((relay->owns_session ? exec_request_parse_for_run
+				 : exec_request_parse)(document, &relay->request, err) < 0)
 		return -1;
 	relay->reply.base64 = relay->request.base64;
 	if (relay->style == &exec_style_frames && !relay->request.input)

@@ -31,13 +31,15 @@ static int serve_run(struct call *call, struct error *err)
 
 	if (fields_read(call->body, fields, parts, err) < 0)
 		return -1;
-	if (!parts[0] || !parts[1])
-		return error_set(err, ERROR_INVALID, "expected both \"session\" and \"exec\"");
+	if (!parts[0])
+		return error_set(err, ERROR_INVALID, "expected \"session\", and perhaps \"exec\"");
 
+	AUTO_JSON json_t *nothing = json_object();
 	struct exec_relay *relay = exec_relay_new(call, err);
 	if (!relay)
 		return -1;
-	if (exec_relay_prepare(relay, parts[1], err) < 0)
+	relay->owns_session = true;
+	if (exec_relay_prepare(relay, parts[1] ? parts[1] : nothing, err) < 0)
 		return error_prefix(err, "exec");
 
 	struct session_request request = { .document = parts[0],
@@ -56,7 +58,7 @@ static int serve_run(struct call *call, struct error *err)
 		repeat < 0 ? NULL : session_create(call->manager, &call->caller, &request, err);
 	if (!session)
 		return -1;
-	relay->owns_session = relay->request.ends_session = true;
+	relay->request.ends_session = true;
 	exec_relay_launch(relay, session);
 	return 0;
 }

@@ -2,6 +2,7 @@
 #include "runtime/api/routes.h"
 
 #include "runtime/base/text.h"
+#include "runtime/manager/session_budget.h"
 #include "runtime/manager/session_lifetime.h"
 #include "runtime/manager/session_record.h"
 
@@ -166,6 +167,16 @@ static json_t *answer_session_extend(struct call *call, struct error *err)
 	return answer_session_show(call, err);
 }
 
+static json_t *answer_session_charge(struct call *call, struct error *err)
+{
+	struct session *session =
+		session_find(call->manager, &call->caller, call->operands[0], err);
+
+	if (!session || session_charge(session, &call->caller, call->body, err) < 0)
+		return NULL;
+	return answer_session_show(call, err);
+}
+
 static json_t *set_paused(struct call *call, bool paused, struct error *err)
 {
 	struct session *session =
@@ -194,6 +205,8 @@ const struct route routes_sessions[] = {
 	{ "DELETE", "/v1/sessions/*", AUTHORITY_SESSION, .serve = serve_session_destroy },
 	{ "PATCH", "/v1/sessions/*", AUTHORITY_SESSION, BODY_JSON,
 	  .answer = answer_session_extend },
+	{ "POST", "/v1/sessions/*/charge", AUTHORITY_SESSION, BODY_JSON,
+	  .answer = answer_session_charge },
 	{ "POST", "/v1/sessions/*/pause", AUTHORITY_SESSION, .answer = answer_session_pause },
 	{ "POST", "/v1/sessions/*/resume", AUTHORITY_SESSION, .answer = answer_session_resume },
 	{ 0 },

@@ -24,6 +24,7 @@ static const struct {
 	[ERROR_UNAVAILABLE] = { "unavailable", 503 },
 	[ERROR_NO_SPACE] = { "no_space", 507 },
 	[ERROR_QUOTA] = { "quota_exceeded", 429 },
+	[ERROR_BUDGET] = { "budget_spent", 429 },
 };
 
 /* Messages quote their input, so each is cleaned here, once, for every later use. */

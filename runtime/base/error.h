@@ -23,6 +23,7 @@ enum error_code {
 	ERROR_UNAVAILABLE, /* the node is full or stopping */
 	ERROR_NO_SPACE,
 	ERROR_QUOTA, /* of the tenant */
+	ERROR_BUDGET,
 	ERROR_CODE_COUNT,
 };
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -12,6 +13,7 @@
 #include "runtime/base/text.h"
 #include "runtime/init/account.h"
 #include "runtime/init/builtin.h"
+#include "runtime/init/last_exec.h"
 
 #define DEFAULT_DIRECTORY "/scratch"
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -48,6 +50,10 @@ static int prepare(const struct command_spec *spec, struct account *account,
 	/* Out of memory, the kernel then takes a command, and never init or a monitor. */
 	if (file_write_at(AT_FDCWD, "/proc/self/oom_score_adj", "1000") < 0 || setsid() < 0)
 		return error_sys(err, "cannot set up the command's process");
+
+	/* Only init and the monitors run ahead of the rest. */
+	if (getpriority(PRIO_PROCESS, 0) < 0 && setpriority(PRIO_PROCESS, 0, 0) < 0)
+		return error_sys(err, "cannot set the command's priority");
 	if (streams_attach(streams, err) < 0 ||
 	    (!spec->builtin && set_variables(spec, account, err) < 0) ||
 	    account_become(account, err) < 0)
@@ -104,7 +110,10 @@ static _Noreturn void run(const struct command_spec *spec, struct account *accou
 		/* Nobody would see the exit of a command whose monitor is gone. */
 		prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
 		process_reset_signals();
-		execvp(spec->argv[0], spec->argv);
+		if (spec->last)
+			last_exec(spec->argv);
+		else
+			execvp(spec->argv[0], spec->argv);
 		status = explain_exec_failure(spec->argv[0], &err);
 	}
 	command_describe_failure(&failure, status, &err);

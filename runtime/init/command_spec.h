@@ -14,6 +14,7 @@
 enum command_tag {
 	COMMAND_ARGUMENT = 'a',
 	COMMAND_VARIABLE = 'e',  /* NAME=VALUE; a later one replaces an earlier */
+	COMMAND_LAST = 'l',      /* it can start no other */
 	COMMAND_USER = 'u',      /* USER[:GROUP] */
 	COMMAND_DIRECTORY = 'w', /* an absolute path */
 	COMMAND_TERMINAL = 't',  /* rows << 16 | columns, in decimal */
@@ -46,6 +47,7 @@ struct command_spec {
 	const char *user;      /* or NULL */
 	const char *directory; /* or NULL */
 	bool builtin;
+	bool last;
 	bool terminal;
 	uint32_t terminal_size;
 };

@@ -106,6 +106,8 @@ static void hear_manager(struct init *init)
 		init->kept = true;
 	else if (message.type == INIT_QUIT)
 		exit(EXIT_SUCCESS);
+	else if (message.type == INIT_KILL_ALL)
+		kill(-1, SIGKILL);
 	else if (message.type == INIT_EXEC)
 		start_monitor(init, &message);
 	else if (message.type == INIT_RELEASE)

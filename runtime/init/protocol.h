@@ -10,7 +10,6 @@
 
 #include <stdint.h>
 
-/* 2 brought the operations of builtin_protocol.h. */
 #define INIT_PROTOCOL_VERSION 2
 
 /* The descriptors that init starts with. */
@@ -35,7 +34,8 @@ enum init_message {
 	 * INIT_RELEASE, so that the command's output and exit status wait for the next manager.
 	 */
 	INIT_EXEC = 3,
-	INIT_RELEASE = 4, /* payload: the exec's id */
+	INIT_RELEASE = 4,  /* payload: the exec's id */
+	INIT_KILL_ALL = 5, /* every process but init */
 
 	/* From init, on each new control socket: every held socket, then INIT_READY. */
 	INIT_HELD = 64, /* payload: the exec's id. Descriptor: the manager's socket */

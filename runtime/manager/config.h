@@ -7,6 +7,7 @@
 #include "runtime/manager/tenant_settings.h"
 #include "runtime/policy/limits.h"
 #include "runtime/policy/proxy_settings.h"
+#include "runtime/policy/registry_settings.h"
 
 /* Strings and lists are borrowed from `document`. */
 struct config {
@@ -24,6 +25,7 @@ struct config {
 	uint32_t synthetic_network;
 	unsigned synthetic_prefix_length;
 	struct proxy_settings proxy;
+	struct registry_settings registries;
 	const char *trust_store;      /* a PEM file, or NULL for the host's */
 	const char *secrets_key_file; /* or NULL */
 	struct amounts capacity;

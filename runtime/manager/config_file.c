@@ -154,6 +154,7 @@ static const struct field keys[] = {
 	{ "ids", read_ids, 0 },
 	{ "network", read_network, 0 },
 	{ "secrets", read_secrets, 0 },
+	{ "registries", field_registry_settings, MEMBER(registries) },
 	{ "capacity", field_capacity, MEMBER(capacity) },
 	{ "retention", read_retention, 0 },
 	{ "defaults", read_defaults, 0 },
@@ -167,10 +168,9 @@ struct reading {
 
 /* The keys whose values are paths, which start from the file's folder. */
 static const char *const paths[][2] = {
-	{ "tls", "certificate" },
-	{ "tls", "key" },
-	{ "network", "trust_store" },
-	{ "secrets", "key_file" },
+	{ "tls", "certificate" },        { "tls", "key" },
+	{ "network", "trust_store" },    { "secrets", "key_file" },
+	{ "registries", "authorities" },
 };
 
 static int validate(json_t *document, void *context, struct error *err)

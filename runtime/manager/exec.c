@@ -217,7 +217,7 @@ static int launch(struct exec *exec, const struct caller *caller,
 	int pair[2];
 
 	exec->started_at = clock_wall_ms();
-	exec->timeout_ms = request->timeout_ms;
+	exec->timeout_ms = session_budget_timeout(exec->session, request->timeout_ms);
 	exec->ends_session = request->ends_session;
 	exec->terminal = request->terminal_size;
 	exec->builtin = request->builtin_event;
@@ -245,7 +245,8 @@ int exec_start(struct session *session, const struct caller *caller,
 	       struct error *err)
 {
 	if (session_check_running(session, err) < 0 ||
-	    check_room(session, request->background, err) < 0)
+	    check_room(session, request->background, err) < 0 ||
+	    session_budget_spend_call(session, caller, !request->builtin_event, err) < 0)
 		return -1;
 
 	struct exec *exec = exec_new(session, request->background, err);

@@ -118,12 +118,19 @@ static bool notice_end(const struct exec *exec, json_t *notices)
 	} else if (evidence->past_deadline && (evidence->exit.killed || !evidence->exited)) {
 		notice(notices, "timeout", "timed out after %s",
 		       units_format_duration(limit, exec->timeout_ms));
+		if (exec->timeout_ms == exec->session->environment->budget.call_time_ms) {
+			notice(notices, "budget",
+			       "that is the session's budget for one call (call_time)");
+			session_budget_announce(exec->session, NULL, BUDGET_CALL_TIME);
+		}
 		if (!evidence->exited)
 			notice(notices, "monitor", "some of its processes may still be running");
 		return true;
 	} else if (!evidence->exited && exec->session->end_reason) {
 		notice(notices, "session_ended", "the session ended (%s) while the command ran",
 		       exec->session->end_reason);
+	} else if (session_budget_cpu_is_spent(exec->session) && !exec->builtin) {
+		notice(notices, "budget", "killed: the session's budget of CPU time is spent");
 	} else if (!evidence->exited) {
 		notice(notices, "monitor",
 		       "the command was killed with its parent, session-monitor; its children may "

@@ -111,7 +111,8 @@ static json_t *decode_arguments(const json_t *encoded, struct error *err)
 	return take_ptr(&argv);
 }
 
-int exec_request_parse(json_t *document, struct exec_request *request, struct error *err)
+static int parse(json_t *document, bool may_lack_argv, struct exec_request *request,
+		 struct error *err)
 {
 	struct raw_request raw = { 0 };
 
@@ -120,7 +121,8 @@ int exec_request_parse(json_t *document, struct exec_request *request, struct er
 		return -1;
 	if (raw.argv && raw.argv_base64)
 		return error_set(err, ERROR_INVALID, "give argv or argv_base64, not both");
-	if (json_array_size(raw.argv) + json_array_size(raw.argv_base64) == 0) {
+	if (json_array_size(raw.argv_base64) == 0 && json_array_size(raw.argv) == 0 &&
+	    (raw.argv || raw.argv_base64 || !may_lack_argv)) {
 		error_set(err, ERROR_INVALID, "there is no command");
 		return error_remedy(err, "set \"argv\" to the program and its arguments");
 	}
@@ -130,6 +132,16 @@ int exec_request_parse(json_t *document, struct exec_request *request, struct er
 		return request->argv ? 0 : -1;
 	request->input = request->base64 ? base64_decode(raw.input, err) : json_incref(raw.input);
 	return request->input ? 0 : error_prefix(err, "stdin");
+}
+
+int exec_request_parse(json_t *document, struct exec_request *request, struct error *err)
+{
+	return parse(document, false, request, err);
+}
+
+int exec_request_parse_for_run(json_t *document, struct exec_request *request, struct error *err)
+{
+	return parse(document, true, request, err);
 }
 
 void exec_request_release(struct exec_request *request)

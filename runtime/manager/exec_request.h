@@ -30,6 +30,10 @@ struct exec_request {
 /* Release `request` whether or not this succeeds. */
 MUST_CHECK int exec_request_parse(json_t *document, struct exec_request *request,
 				  struct error *err);
+
+/* The same, but with no `argv` it leaves that empty, for session_default_command(). */
+MUST_CHECK int exec_request_parse_for_run(json_t *document, struct exec_request *request,
+					  struct error *err);
 void exec_request_release(struct exec_request *request);
 
 /* Returns the file from which a monitor reads the command. */

@@ -53,6 +53,8 @@ static int write_defaults(const struct session *session, struct error *err)
 	const char *name;
 	json_t *value;
 
+	if (session->environment->exec != EXEC_ANY)
+		command_writer_add(&writer, COMMAND_LAST, "%s", "");
 	write_image_defaults(&writer, session->image.config);
 	json_object_foreach(session->environment->env, name, value)
 		command_writer_add(&writer, COMMAND_VARIABLE, "%s=%s", name,

@@ -145,3 +145,16 @@ json_t *session_warnings(const struct session *session)
 {
 	return session->warnings;
 }
+
+int session_default_command(const struct session *session, json_t *argv, struct error *err)
+{
+	const json_t *config = session->image.config;
+
+	if (json_array_extend(argv, json_object_get(config, "entrypoint")) == 0 &&
+	    json_array_extend(argv, json_object_get(config, "cmd")) == 0 &&
+	    json_array_size(argv) > 0)
+		return 0;
+	error_set(err, ERROR_INVALID,
+		  "there is no command, and the image has no Entrypoint or Cmd");
+	return error_remedy(err, "name the program to run");
+}

@@ -58,6 +58,10 @@ const char *session_id(const struct session *session);
 enum session_phase session_phase(const struct session *session);
 json_t *session_warnings(const struct session *session); /* borrowed */
 
+/* Adds the Entrypoint and Cmd of a new session's image to `argv`. */
+MUST_CHECK int session_default_command(const struct session *session, json_t *argv,
+				       struct error *err);
+
 /* Fails unless it is running or paused; if it never started, with the cause. */
 MUST_CHECK int session_check_alive(const struct session *session, struct error *err);
 

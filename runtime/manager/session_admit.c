@@ -74,7 +74,8 @@ int session_admit_resources(struct session *session, const struct tenant *tenant
 	require_limits(limits, &tenant->settings.quotas);
 
 	struct amounts used = tenant_session_usage(manager, tenant->name);
-	if (tenant_check_quotas(tenant, &used, err) < 0 || check_capacity(manager, err) < 0)
+	if (tenant_check_quotas(tenant, &used, err) < 0 || check_capacity(manager, err) < 0 ||
+	    session_budget_check_host(session, err) < 0)
 		return -1;
 	return cgroup_tree_check_limits(&manager->cgroups, limits, session->warnings, err);
 }

@@ -80,6 +80,7 @@ static int resume(struct session *session, json_t *row, struct error *err)
 	session->paused = strcmp(json_text(row, "state", ""), "paused") == 0;
 	session_enter_phase(session, SESSION_RUNNING);
 	session_lifetime_start(session);
+	session_budget_start(session, json_object_get(row, "spending"));
 	events_note(session, NULL, "session.adopted", json_object());
 	return 0;
 }

@@ -35,6 +35,7 @@ static void release(struct session *session)
 	wakeup_stop(&session->hearing_init);
 	wakeup_stop(&session->ending);
 	wakeup_stop(&session->lifetime.due);
+	wakeup_stop(&session->spending.cpu_check);
 	session_network_detach(session);
 	exec_release_all(session);
 	close_fd(&session->pidfd);

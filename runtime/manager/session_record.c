@@ -36,6 +36,7 @@ static const char *const steps[] = {
 	"  cgroup JSON_TEXT,"
 	"  boot_id TEXT,"
 	"  usage JSON_TEXT,"
+	"  spending JSON_TEXT,"
 	"  idempotency_key TEXT,"
 	"  request_digest TEXT,"
 	"  events_pruned INTEGER NOT NULL DEFAULT 0);"

@@ -5,6 +5,8 @@
  */
 #include "runtime/manager/session_start.h"
 
+#include <sys/resource.h>
+
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 #include "runtime/manager/events.h"
@@ -32,6 +34,16 @@ static json_t *first_allow_entries(const struct allowlist *list)
 	return entries;
 }
 
+/*
+ * A monitor must get to kill hundreds of busy processes. Priority counts only within the session's
+ * cgroup, and commands drop it. A manager that may not raise it still has correct, slower timeouts.
+ */
+static void favour_init(const struct session *session)
+{
+	if (session->cgroup.paths[CGROUP_CPU])
+		setpriority(PRIO_PROCESS, session->pid, PRIO_MIN);
+}
+
 static int become_running(struct session *session, struct error *err)
 {
 	const struct environment *environment = session->environment;
@@ -47,10 +59,12 @@ static int become_running(struct session *session, struct error *err)
 	if ((!session->transient && init_link_tell(session, INIT_KEEP, NULL, err) < 0) ||
 	    session_watch_process(session, err) < 0)
 		return -1;
+	favour_init(session);
 	wakeup_stop(&session->starting);
 	wakeup_stop(&session->hearing_init);
 	session_enter_phase(session, SESSION_RUNNING);
 	session_lifetime_start(session);
+	session_budget_start(session, NULL);
 	metrics_count(session->manager, METRIC_SESSIONS_CREATED, "");
 	metrics_time_create(session->manager, clock_monotonic_us() - session->accepted_us);
 	return 0;

@@ -6,6 +6,7 @@
 #include "runtime/manager/image_catalog.h"
 #include "runtime/manager/manager_state.h"
 #include "runtime/manager/session.h"
+#include "runtime/manager/session_budget.h"
 #include "runtime/manager/session_lifetime.h"
 
 enum flood_kind {
@@ -40,6 +41,7 @@ struct session {
 	bool paused;
 	int64_t accepted_us; /* monotonic */
 	struct lifetime lifetime;
+	struct spending spending;
 	struct error *failure; /* why it never ran */
 	const char *end_reason;
 	struct caller ender;

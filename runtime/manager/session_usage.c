@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 
 #include "runtime/base/file.h"
+#include "runtime/manager/session_network.h"
 
 /* The columns of /proc/net/dev. */
 #define COLUMN_RECEIVED 0
@@ -43,14 +44,19 @@ static void count_traffic(const struct session *session, int64_t columns[COLUMN_
 json_t *session_usage(const struct session *session)
 {
 	const struct cgroup *cgroup = &session->cgroup;
+	const struct spending *spent = &session->spending;
 	int64_t cpu = cgroup_read(cgroup, CGROUP_CPU_MICROSECONDS);
 	int64_t traffic[COLUMN_SENT + 1];
 
 	count_traffic(session, traffic);
-	return json_pack("{so so so so s{so so}}", "cpu_ms", figure(cpu < 0 ? cpu : cpu / 1000),
-			 "memory_bytes", figure(cgroup_read(cgroup, CGROUP_MEMORY_BYTES)),
-			 "processes", figure(cgroup_read(cgroup, CGROUP_PROCESSES)),
-			 "scratch_bytes", figure(scratch_bytes(session)), "network", "bytes_sent",
+	return json_pack("{so so so so s{so so} sI sI so}", "cpu_ms",
+			 figure(cpu < 0 ? cpu : cpu / 1000), "memory_bytes",
+			 figure(cgroup_read(cgroup, CGROUP_MEMORY_BYTES)), "processes",
+			 figure(cgroup_read(cgroup, CGROUP_PROCESSES)), "scratch_bytes",
+			 figure(scratch_bytes(session)), "network", "bytes_sent",
 			 figure(traffic[COLUMN_SENT]), "bytes_received",
-			 figure(traffic[COLUMN_RECEIVED]));
+			 figure(traffic[COLUMN_RECEIVED]), "calls", (json_int_t)spent->calls,
+			 "egress", (json_int_t)session_network_egress(session), "cost",
+			 spent->cost_millionths ? budget_describe_cost(spent->cost_millionths)
+						: json_integer(0));
 }

@@ -127,6 +127,11 @@ static int limit_memory(const struct cgroup *cgroup, uint64_t bytes)
 	}
 	if (put(cgroup, job, "memory.limit_in_bytes", "%" PRIu64, bytes) < 0)
 		return -1;
+
+	/* v1 counts TCP buffers apart, and only under a limit of their own. */
+	if (put(cgroup, job, "memory.kmem.tcp.limit_in_bytes", "%" PRIu64, bytes) < 0 &&
+	    errno != ENOENT)
+		return -1;
 	if (put(cgroup, job, "memory.memsw.limit_in_bytes", "%" PRIu64, bytes) == 0)
 		return 0;
 	return errno == ENOENT ? put(cgroup, job, "memory.swappiness", "0") : -1;

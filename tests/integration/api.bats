@@ -57,7 +57,7 @@ sys.stdout.buffer.write(s.makefile("rb").read())'
 		400|POST|/v1/sessions|{}|no image
 		400|POST|/v1/sessions|{"image": "busybox", "name": "0123456789abcdef"}|mistaken
 		404|POST|/v1/sessions|{"image": "absent"}|absent
-		400|POST|/v1/run|{"session": {"image": "busybox"}}|exec
+		400|POST|/v1/run|{"session": {"image": "busybox"}}|no Entrypoint
 		400|POST|/v1/run|{"session": {"image": "busybox"}, "exec": {"argv": []}}|no command
 		400|POST|/v1/run|{"session": {"image": "busybox"}, "exec": {"argv": ["a\u0000"]}}|NUL
 		400|POST|/v1/run|{"session": {"image": "busybox"}, "exec": {"argv_base64": ["ab-d"]}}|base64

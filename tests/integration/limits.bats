@@ -100,3 +100,30 @@ hog() {
 	assert_json '.checks | any(.name == "memory limit" and .status == "warning" and .remedy != "")' \
 		"$(sessionctl doctor --json)"
 }
+
+@test "a timeout ends hundreds of busy processes under a small CPU limit" {
+	local id uid
+	id=$(sessionctl create --image busybox --cpus 0.3)
+	uid=$(sessionctl inspect --json "$id" | jq .first_uid)
+	run -124 sessionctl exec --timeout 2s "$id" sh -c \
+		'for i in $(seq 200); do setsid sh -c "sleep 1; while true; do true; done" & done; wait'
+	refute_output --partial 'may still be running'
+	not pgrep -u "$uid" -x sh
+	prints 0 sessionctl exec "$id" awk '{ print $19 }' /proc/self/stat
+}
+
+@test "TCP buffers count against memory" {
+	run sessionctl run "${TOOLS[@]}" --memory 32M python3 -c '
+import socket
+server = socket.create_server(("127.0.0.1", 0), backlog=200)
+held, total = [], 0
+for _ in range(60):
+    held.append(socket.create_connection(server.getsockname()))
+    held[-1].setblocking(False)
+    try:
+        while True:
+            total += held[-1].send(bytes(65536))
+    except BlockingIOError:
+        print(total >> 20, flush=True)'
+	(($(grep -x '[0-9]*' <<<"$output" | tail -1) < 64))
+}

@@ -32,6 +32,11 @@ requests() {
 		GET /v1/sessions/*/ports/*|/v1/sessions/$SESSION/ports/80||404
 		POST /v1/sessions/*/allow|/v1/sessions/$SESSION/allow|{"hosts": ["a.example.com"]}|404
 		POST /v1/sessions/*/revoke|/v1/sessions/$SESSION/revoke|{"hosts": ["a.example.com"]}|404
+		POST /v1/sessions/*/charge|/v1/sessions/$SESSION/charge|{"cost": 1}|404
+		GET /v1/approvals|/v1/approvals||200
+		GET /v1/approvals/*|/v1/approvals/$APPROVAL||404
+		POST /v1/approvals/*/approve|/v1/approvals/$APPROVAL/approve||404
+		POST /v1/approvals/*/deny|/v1/approvals/$APPROVAL/deny||404
 		DELETE /v1/sessions/*|/v1/sessions/$SESSION||404
 		POST /v1/run|/v1/run|{"session": {"image": "victim-image"}, "exec": {"argv": ["true"]}}|404
 		POST /v1/volumes|/v1/volumes|{"name": "plain", "size": "16M"}|201
@@ -64,6 +69,10 @@ requests() {
 	END
 }
 
+waiting_approval() {
+	api GET /v1/approvals | jq -er '.data[0].id'
+}
+
 setup_file() {
 	start_manager --listen "$API_ADDRESS"
 	VICTIM=$(add_tenant victim)
@@ -72,9 +81,13 @@ setup_file() {
 	as "$VICTIM" PUT /v1/environments/victim-env -f -d '{"image": "victim-image"}'
 	as "$VICTIM" POST /v1/volumes -f -d '{"name": "victim-volume", "size": "16M"}'
 	SESSION=$(as "$VICTIM" POST /v1/sessions -f \
-		-d '{"environment": "victim-env", "name": "victim-session"}' | jq -r .id)
+		-d '{"environment": "victim-env", "name": "victim-session",
+			"network": {"unlisted": "ask", "ask_timeout": "1h"}}' | jq -r .id)
 	EXEC=$(sessionctl exec -d "$SESSION" httpd -f)
-	export VICTIM TOKEN_ID DIGEST SESSION EXEC
+	sessionctl exec -d "$SESSION" wget http://victim.example.net/
+	eventually waiting_approval
+	APPROVAL=$(waiting_approval)
+	export VICTIM TOKEN_ID DIGEST SESSION EXEC APPROVAL
 }
 
 # ask STATUS TOKEN ROUTE PATH BODY
@@ -87,7 +100,7 @@ ask() {
 victims_state() {
 	local list
 	for list in sessions "sessions/$SESSION/events" "sessions/$SESSION/execs" images environments \
-		volumes tokens tenants/victim/events; do
+		volumes tokens approvals tenants/victim/events; do
 		as "$VICTIM" GET "/v1/$list" -f
 	done
 }
@@ -140,15 +153,19 @@ victims_state() {
 	user=$(new_token "{\"session\": \"$SESSION\", \"use_only\": true}")
 	before=$(victims_state)
 	while IFS='|' read -r route path body _; do
-		if [[ $route == *' /v1/sessions/*'* ]]; then
+		if [[ $route == *' /v1/sessions/*'* || $route == *' /v1/approvals/*'* ]]; then
 			ask 404 "$whole" "$route" "$path" "$body"
-		elif [[ $route != 'GET /v1/sessions' && $route != 'GET /healthz' ]]; then
+		elif [[ $route =~ ^GET\ /(v1/sessions|v1/approvals|healthz)$ ]]; then
+			ask 200 "$whole" "$route" "$path"
+			refute_output --partial "$SESSION"
+		else
 			ask 403 "$whole" "$route" "$path" "$body"
 		fi
 		needs=$(sessiond --routes | grep -F "$route " | cut -d' ' -f3)
 		[[ $needs == use ]] || ask 403 "$user" "$route" "$path" "$body"
 	done < <(requests)
 	prints "$before" victims_state
-	prints 'DELETE /v1/sessions/* PATCH /v1/sessions/* POST /v1/sessions/*/pause POST /v1/sessions/*/resume' \
-		xargs < <(sessiond --routes | sed -n 's/ session$//p' | sort)
+	run -0 sessiond --routes
+	refute_line --regexp '^(DELETE|PATCH) /v1/sessions/\* use$'
+	refute_line --regexp '/(pause|resume|allow|revoke|charge|approve|deny|snapshot) use$'
 }
