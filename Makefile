@@ -52,7 +52,8 @@ AREA_images := images images/unpack $(AREA_confine)
 AREA_pull := images/pull images runtime/policy $(AREA_confine)
 AREA_netns := netns runtime/policy $(AREA_confine)
 AREA_gateway := netns/gateway $(AREA_netns)
-AREA_manager := runtime/manager runtime/sandbox runtime/init images $(AREA_netns)
+AREA_inspector := netns/inspector $(AREA_gateway)
+AREA_manager := runtime/manager runtime/sandbox runtime/init images netns/inspector $(AREA_netns)
 AREA_api := runtime/api $(AREA_manager)
 AREA_front := runtime/api/front $(AREA_api)
 AREA_cli := cli/full cli cli/client $(AREA_policy)
@@ -62,7 +63,7 @@ archives = $(patsubst %,$(BUILD)/obj/%.a,$(AREA_$(1))) $(LLHTTP)
 binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
 
 PROGRAMS := sessiond sessionctl sessionctl-full session-init session-gateway session-unpack \
-	session-front
+	session-front session-inspector $(if $(wildcard images/pull/main.c),session-pull)
 
 .PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm bench cflags
 .SECONDEXPANSION:
@@ -79,6 +80,7 @@ $(BUILD)/sessionctl-full: $(BUILD)/obj/cli/full/main.o $(call archives,cli)
 $(BUILD)/session-gateway: $(BUILD)/obj/netns/gateway/main.o $(call archives,gateway)
 $(BUILD)/session-front: $(BUILD)/obj/runtime/api/front/main.o $(call archives,front)
 $(BUILD)/session-pull: $(BUILD)/obj/images/pull/main.o $(call archives,pull)
+$(BUILD)/session-inspector: $(BUILD)/obj/netns/inspector/main.o $(call archives,inspector)
 $(BUILD)/session-unpack: $(BUILD)/obj/images/unpack/main.o $(call archives,images)
 $(addprefix $(BUILD)/,$(filter-out session-init,$(PROGRAMS))):
 	$(LINK) -pie $(INSTRUMENT) -o $@ $^ $(LIBS)
