@@ -1,6 +1,7 @@
 #include "runtime/policy/ceiling.h"
 
 #include "runtime/policy/network_settings.h"
+#include "runtime/policy/request_scope.h"
 
 struct lists {
 	json_t *allow, *deny;
@@ -74,11 +75,31 @@ static int check_host(const struct host_pattern *entry, const struct allowlist *
 	return error_remedy(err, "remove or narrow the entry, or ask the operator to permit it");
 }
 
+/* A host that only the operator's environment grants is granted with that environment's rules. */
+static int check_rule(const struct request_rule *rule, const struct allowlist *ceiling,
+		      const struct environment *trusted, struct error *err)
+{
+	char text[HOST_PATTERN_TEXT_SIZE];
+
+	if (!trusted || request_scope_within(&trusted->request_rules, rule) ||
+	    allowlist_covers(ceiling, LIST_ALLOW, &rule->host))
+		return 0;
+	error_set(
+		err, ERROR_FORBIDDEN,
+		"request_rules: the rule for %s permits more than the operator's environment does",
+		host_pattern_format(text, &rule->host));
+	return error_remedy(err,
+			    "remove or narrow the rule, or ask the operator to permit the host");
+}
+
 int ceiling_apply(struct environment *environment, const struct allowlist *ceiling,
 		  const struct environment *trusted, struct error *err)
 {
 	struct allowlist *list = environment->network;
 
+	for (size_t i = 0; i < environment->request_rules.count; i++)
+		if (check_rule(&environment->request_rules.items[i], ceiling, trusted, err) < 0)
+			return -1;
 	for (size_t i = 0; i < environment->mount_count; i++)
 		if (check_mount(&environment->mounts[i], trusted, err) < 0)
 			return -1;

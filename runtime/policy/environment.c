@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/policy/network_settings.h"
+#include "runtime/policy/secret_name.h"
 
 #define LONGEST_IMAGE 512
 #define LONGEST_DESCRIPTION 4096
@@ -152,7 +153,8 @@ static const struct field keys[] = {
 	{ "locked", field_bool, offsetof(struct environment, locked) },
 	{ "exec", read_exec, offsetof(struct environment, exec) },
 	{ "budget", field_budget, offsetof(struct environment, budget) },
-	{ "secrets", field_not_offered, 0 },
+	{ "request_rules", field_request_rules, offsetof(struct environment, request_rules) },
+	{ "secrets", field_secret_names, offsetof(struct environment, secrets) },
 	{ "packages", field_not_offered, 0 },
 	{ "setup", field_not_offered, 0 },
 	{ "config", read_misplaced, 0 },
@@ -160,6 +162,21 @@ static const struct field keys[] = {
 	{ "environment", read_misplaced, 0 },
 	{ 0 },
 };
+
+static int check_secrets(const struct environment *environment, struct error *err)
+{
+	json_t *name;
+	size_t i;
+
+	json_array_foreach(environment->secrets, i, name)
+		if (json_object_get(environment->env, json_string_value(name))) {
+			error_set(err, ERROR_INVALID, "secrets: %s is also set under env",
+				  json_string_value(name));
+			return error_remedy(err,
+					    "remove it there: the variable holds a placeholder");
+		}
+	return 0;
+}
 
 static int fill(struct environment *environment, json_t *document, struct error *err)
 {
@@ -170,8 +187,12 @@ static int fill(struct environment *environment, json_t *document, struct error 
 		return error_sys(err, "cannot hold the list of hosts");
 	if (!document)
 		return error_set(err, ERROR_INVALID, "the session's settings are missing");
-	if (fields_read(document, keys, environment, err) < 0)
+	if (fields_read(document, keys, environment, err) < 0 ||
+	    check_secrets(environment, err) < 0)
 		return -1;
+	if (request_rules_add_allowed(&environment->request_rules,
+				      json_object_get(document, "network"), err) < 0)
+		return error_prefix(err, "network");
 	for (size_t i = 0; i < environment->mount_count; i++)
 		if (volume_mounts_check_apart(environment->volumes, environment->volume_count,
 					      environment->mounts[i].target, err) < 0)
@@ -201,6 +222,8 @@ void environment_free(struct environment *environment)
 	host_mounts_free(environment->mounts, environment->mount_count);
 	volume_mounts_free(environment->volumes, environment->volume_count);
 	allowlist_free(environment->network);
+	request_rules_clear(&environment->request_rules);
+	json_decref(environment->secrets);
 	json_decref(environment->document);
 	free(environment);
 }
@@ -257,6 +280,9 @@ json_t *environment_describe(const struct environment *environment)
 				  ? json_string("once")
 				  : json_boolean(environment->exec == EXEC_ANY) },
 		{ "budget", budget_describe(&environment->budget) },
+		{ "request_rules", request_rules_describe(&environment->request_rules) },
+		{ "secrets",
+		  environment->secrets ? json_copy(environment->secrets) : json_array() },
 		{ "env", describe_variables(environment->env) },
 	};
 	AUTO_JSON json_t *description = json_object();

@@ -12,6 +12,7 @@
 #include "runtime/policy/host_mount.h"
 #include "runtime/policy/limits.h"
 #include "runtime/policy/named_values.h"
+#include "runtime/policy/request_rule.h"
 #include "runtime/policy/volume_mount.h"
 
 enum rootfs_mode {
@@ -34,6 +35,8 @@ struct environment {
 	json_t *labels;          /* an object of strings, or NULL */
 	const char *image;       /* or NULL */
 	struct allowlist *network;
+	struct request_rules request_rules; /* those of allow entries too */
+	json_t *secrets;                    /* its own list of names, or NULL */
 	enum rootfs_mode rootfs;
 	uint64_t scratch;          /* bytes; leaves room below the memory limit */
 	struct host_mount *mounts; /* parents before their children */
@@ -61,8 +64,8 @@ static inline void environment_release(struct environment **environment)
 
 /*
  * The settings in force, for `inspect`: network, rootfs, scratch, mounts, volumes, limits, ttl and
- * idle_timeout (seconds, or null), locked, exec, budget, and env as a list of names. It never holds
- * a variable's value. Without `env`, it parses back to the same settings.
+ * idle_timeout (seconds, or null), locked, exec, budget, request_rules, secrets, and env as a list
+ * of names. It never holds a variable's value. Without `env`, it parses back to the same settings.
  */
 json_t *environment_describe(const struct environment *environment);
 

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "runtime/policy/request_scope.h"
+#include "runtime/policy/secret_name.h"
+
 static int refuse(struct error *err, const char *key, const char *what)
 {
 	error_set(err, ERROR_FORBIDDEN, "%s: the environment is locked, and %s would widen it", key,
@@ -109,11 +112,34 @@ static int check_hosts(const struct allowlist *merged, const struct allowlist *l
 	return 0;
 }
 
+static int check_requests(const struct environment *merged, const struct environment *locked,
+			  struct error *err)
+{
+	char host[HOST_PATTERN_TEXT_SIZE], what[HOST_PATTERN_TEXT_SIZE + 32];
+	json_t *name;
+	size_t i;
+
+	json_array_foreach(merged->secrets, i, name)
+		if (!secret_names_hold(locked->secrets, json_string_value(name)))
+			return refuse(err, "secrets", json_string_value(name));
+	for (i = 0; i < merged->request_rules.count; i++) {
+		const struct request_rule *rule = &merged->request_rules.items[i];
+
+		if (request_scope_within(&locked->request_rules, rule))
+			continue;
+		snprintf(what, sizeof(what), "this rule for %s",
+			 host_pattern_format(host, &rule->host));
+		return refuse(err, "request_rules", what);
+	}
+	return 0;
+}
+
 int environment_lock_apply(struct environment *merged, const struct environment *locked,
 			   const json_t *request, struct error *err)
 {
 	if (check_values(merged, locked, request, err) < 0 ||
 	    check_labels(merged, locked, err) < 0 || check_places(merged, locked, err) < 0 ||
+	    check_requests(merged, locked, err) < 0 ||
 	    check_hosts(merged->network, locked->network, err) < 0)
 		return -1;
 

@@ -10,6 +10,7 @@
 #include "runtime/policy/environment_lock.h"
 #include "runtime/policy/hosted_form.h"
 #include "runtime/policy/network_settings.h"
+#include "runtime/policy/request_scope.h"
 
 /* Returns a new reference. `base` and `added` have the same type. NULL means no memory. */
 typedef json_t *merger(json_t *base, json_t *added);
@@ -44,7 +45,7 @@ static json_t *merge_keys(json_t *base, json_t *added, const struct rule *rules)
 	return take_ptr(&merged);
 }
 
-static json_t *merge_hosts(json_t *base, json_t *added)
+static json_t *merge_lists(json_t *base, json_t *added)
 {
 	AUTO_JSON json_t *merged = json_copy(added);
 
@@ -91,12 +92,37 @@ static json_t *merge_limits(json_t *base, json_t *added)
 static json_t *merge_network(json_t *base, json_t *added)
 {
 	static const struct rule rules[] = {
-		{ "allow", JSON_ARRAY, merge_hosts },
-		{ "deny", JSON_ARRAY, merge_hosts },
+		{ "allow", JSON_ARRAY, merge_lists },
+		{ "deny", JSON_ARRAY, merge_lists },
 		{ 0 },
 	};
 
 	return merge_keys(base, added, rules);
+}
+
+static bool has_rule_for(const struct request_rules *rules, const struct host_pattern *host)
+{
+	for (size_t i = 0; i < rules->count; i++)
+		if (request_scope_same_host(&rules->items[i].host, host) &&
+		    rules->items[i].host.port == host->port)
+			return true;
+	return false;
+}
+
+/* Rules for one host add up, so under a lock the request's must replace them to narrow anything. */
+static void drop_replaced_rules(json_t *described, const struct request_rules *base,
+				json_t *request)
+{
+	CLEANUP(request_rules_clear) struct request_rules asked = { 0 };
+	json_t *listed = json_object_get(request, "request_rules");
+	struct error ignored;
+
+	if ((json_is_array(listed) && field_request_rules(listed, &asked, &ignored) < 0) ||
+	    request_rules_add_allowed(&asked, json_object_get(request, "network"), &ignored) < 0)
+		return;
+	for (size_t i = base->count; i-- > 0;)
+		if (has_rule_for(&asked, &base->items[i].host))
+			json_array_remove(described, i);
 }
 
 static json_t *merge_documents(const struct environment *base, json_t *request)
@@ -109,6 +135,8 @@ static json_t *merge_documents(const struct environment *base, json_t *request)
 		{ "env", JSON_OBJECT, merge_named_values },
 		{ "mounts", JSON_ARRAY, merge_by_target },
 		{ "volumes", JSON_ARRAY, merge_by_target },
+		{ "request_rules", JSON_ARRAY, merge_lists },
+		{ "secrets", JSON_ARRAY, merge_lists },
 		{ 0 },
 	};
 	AUTO_JSON json_t *document = environment_canonical(base);
@@ -118,6 +146,11 @@ static json_t *merge_documents(const struct environment *base, json_t *request)
 	if (base->locked &&
 	    json_is_array(json_object_get(json_object_get(request, "network"), "allow")))
 		json_object_del(json_object_get(document, "network"), "allow");
+	if (base->locked)
+		drop_replaced_rules(json_object_get(document, "request_rules"),
+				    &base->request_rules, request);
+	if (base->locked && json_is_array(json_object_get(request, "secrets")))
+		json_object_del(document, "secrets");
 	return document ? merge_keys(document, request, rules) : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/policy/network_settings.h"
 
 #include "runtime/policy/preset.h"
+#include "runtime/policy/request_rule.h"
 
 #define SHORTEST_ASK_MS 1000
 #define LONGEST_ASK_MS 3600000
@@ -10,14 +11,31 @@ static const char *const side_keys[LIST_SIDE_COUNT] = {
 	[LIST_LOCK] = "lock",   [LIST_REVOKED] = "revoked", [LIST_INSPECTED] = "inspected",
 };
 
+static bool is_rule(const json_t *entry)
+{
+	return json_object_get(entry, "host") || json_object_get(entry, "methods") ||
+	       json_object_get(entry, "paths");
+}
+
+/* The rule itself is kept outside the list: see request_rules_add_allowed(). */
+static int allow_host_of_rule(json_t *entry, struct allowlist *list, struct error *err)
+{
+	CLEANUP(request_rule_clear) struct request_rule rule = { 0 };
+
+	if (field_request_rule(entry, &rule, err) < 0)
+		return -1;
+	return allowlist_add_pattern(list, LIST_ALLOW, &rule.host, err);
+}
+
 static int read_host(json_t *entry, struct allowlist *list, enum list_side side, struct error *err)
 {
 	const char *text = "";
 
-	if (side == LIST_ALLOW && json_object_get(entry, "host")) {
-		error_set(err, ERROR_UNSUPPORTED,
-			  "an entry with \"host\", \"methods\" or \"paths\" is not offered yet");
-		return error_remedy(err, "write the host alone, which allows every request to it");
+	if (side == LIST_ALLOW && is_rule(entry))
+		return allow_host_of_rule(entry, list, err);
+	if (is_rule(entry)) {
+		error_set(err, ERROR_INVALID, "only an allow entry can have methods or paths");
+		return error_remedy(err, "list the requests that the host may be sent");
 	}
 	if (field_string(entry, &text, err) < 0)
 		return json_is_object(entry) ? error_remedy(err, "write HOST:PORT with no space")

@@ -265,7 +265,9 @@ int rootfs_enter(const struct sandbox_options *options, int proc_fd, int userns_
 	if (open_trees(&build, proc_fd, userns_fd, err) < 0 ||
 	    open_volumes(&build, userns_fd, err) < 0 || own_files_as(options->first_id, err) < 0 ||
 	    mount_scratch(&build, err) < 0 || mount_overlay(&build, err) < 0 ||
-	    write_network_files(&build, err) < 0 || provide_folders(&build, err) < 0 ||
+	    write_network_files(&build, err) < 0 ||
+	    trust_files_write(options->trust, build.root_fd, err) < 0 ||
+	    provide_folders(&build, err) < 0 ||
 	    devices_mount(build.scratch_fd, build.root_fd, options->first_id, err) < 0 ||
 	    attach_host_trees(&build, writes_as_root, err) < 0 || attach_volumes(&build, err) < 0 ||
 	    procfs_mount(proc_fd, build.scratch_fd, build.root_fd, err) < 0)

@@ -9,6 +9,7 @@
 
 #include "runtime/policy/environment.h"
 #include "runtime/sandbox/cgroup.h"
+#include "runtime/sandbox/trust_files.h"
 #include "runtime/sandbox/volume_tree.h"
 
 #define SANDBOX_MAX_FDS 8
@@ -23,6 +24,7 @@ struct sandbox_options {
 	const struct environment *environment;
 	const struct cgroup *cgroup;
 	const struct volume_sources *volumes;
+	const struct trust_files *trust; /* or NULL */
 	int image_fd;
 	uid_t first_id; /* of ID_RANGE_SIZE host ids */
 	const char *hostname;

@@ -109,10 +109,8 @@ static void bad_lifetimes_and_volumes_are_refused(void **state)
 static void what_is_not_offered_is_refused_unless_it_asks_nothing(void **state)
 {
 	static const struct refusal rows[] = {
-		{ "{'secrets': ['A']}", "secrets: this setting is not offered" },
 		{ "{'packages': {'pip': [], 'apt': ['git']}}", "packages: this setting is not" },
 		{ "{'setup': 'make'}", "setup: this setting is not offered" },
-		{ "{'network': {'allow': [{'host': 'a', 'methods': []}]}}", "not offered" },
 	};
 
 	assert_refusals(rows, COUNT_OF(rows));
