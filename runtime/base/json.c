@@ -16,6 +16,11 @@ json_t *json_parse_object(const char *text, size_t length, struct error *err)
 	AUTO_JSON json_t *value =
 		json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &failure);
 	if (!value) {
+		/* What follows quotes the text, which may be a secret. */
+		char *quotation = strstr(failure.text, " near ");
+
+		if (quotation)
+			*quotation = '\0';
 		error_set(err, ERROR_INVALID, "invalid JSON at line %d, column %d: %s",
 			  failure.line, failure.column, failure.text);
 		return NULL;

@@ -7,6 +7,7 @@
 #include "runtime/base/message.h"
 #include "runtime/base/unix_socket.h"
 #include "runtime/init/command_spec.h"
+#include "runtime/manager/authority.h"
 
 _Static_assert(INIT_EXEC_ID_SIZE == IDENTIFIER_LENGTH, "init holds a whole id");
 
@@ -56,6 +57,7 @@ static int write_defaults(const struct session *session, struct error *err)
 	if (session->environment->exec != EXEC_ANY)
 		command_writer_add(&writer, COMMAND_LAST, "%s", "");
 	write_image_defaults(&writer, session->image.config);
+	authority_write_variables(session, &writer);
 	json_object_foreach(session->environment->env, name, value)
 		command_writer_add(&writer, COMMAND_VARIABLE, "%s=%s", name,
 				   json_string_value(value));

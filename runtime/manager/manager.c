@@ -7,6 +7,7 @@
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
 #include "runtime/manager/image_catalog.h"
+#include "runtime/manager/inspector.h"
 #include "runtime/manager/retention.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_adopt.h"
@@ -144,6 +145,7 @@ void manager_close(struct manager *manager)
 	while (!TAILQ_EMPTY(&manager->sessions))
 		session_let_go(TAILQ_FIRST(&manager->sessions));
 	session_let_go_unrecorded(manager);
+	inspector_stop_all(manager);
 	volume_job_finish_all(manager);
 	tenant_unload_all(manager);
 	metrics_release(&manager->metrics);

@@ -3,6 +3,7 @@
 #include "runtime/base/text.h"
 #include "runtime/manager/environment_store.h"
 #include "runtime/manager/image_catalog.h"
+#include "runtime/manager/inspector.h"
 #include "runtime/manager/session_admit.h"
 #include "runtime/manager/session_end.h"
 #include "runtime/manager/session_start.h"
@@ -118,7 +119,7 @@ static int accept_request(struct session *session, json_t *asked, struct environ
 		return -1;
 	if (session_admit_lifetime(session, tenant, locked_base(session, choice), err) < 0 ||
 	    take_name(session, err) < 0 || find_image(session, choice, err) < 0 ||
-	    session_admit_resources(session, tenant, err) < 0)
+	    inspector_admit(session, err) < 0 || session_admit_resources(session, tenant, err) < 0)
 		return -1;
 	warn_of_loopback(session);
 	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, session->image.digest);

@@ -9,6 +9,7 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
+#include "runtime/manager/authority.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/init_link.h"
 #include "runtime/manager/session_end.h"
@@ -133,11 +134,13 @@ static int launch(struct session *session, struct error *err)
 	struct manager *manager = session->manager;
 	CLEANUP(init_link_close_handover) struct init_handover handover = INIT_HANDOVER_EMPTY;
 	AUTO_CLOSE int image_fd = image_store_open_tree(manager->images, session->image.tree, err);
+	CLEANUP(authority_clear) struct trust_files trust = { 0 };
 	struct sandbox_process process;
 	struct volume_sources volumes;
 
 	if (image_fd < 0 || init_link_prepare(session, &handover, err) < 0 ||
-	    volume_acquire(session, &volumes, err) < 0)
+	    volume_acquire(session, &volumes, err) < 0 ||
+	    authority_prepare(session, &trust, err) < 0)
 		return -1;
 
 	struct sandbox_options options = {
@@ -145,6 +148,7 @@ static int launch(struct session *session, struct error *err)
 		.cgroup = &session->cgroup,
 		.image_fd = image_fd,
 		.volumes = &volumes,
+		.trust = &trust,
 		.first_id = session->ids.first,
 		.hostname = session->id,
 		.resolver = NETWORK_GATEWAY_ADDRESS,

@@ -52,6 +52,11 @@ requests() {
 		GET /v1/environments/*|/v1/environments/victim-env||404
 		DELETE /v1/environments/*|/v1/environments/victim-env||404
 		PUT /v1/environments/*|/v1/environments/plain|{}|200
+		GET /v1/secrets|/v1/secrets||200
+		GET /v1/secrets/*|/v1/secrets/victim_key||404
+		DELETE /v1/secrets/*|/v1/secrets/victim_key||404
+		PUT /v1/secrets/*|/v1/secrets/victim_key|{"value": "with no hosts, only a rotation"}|400
+		POST /v1/sessions|/v1/sessions|{"image": "busybox", "secrets": ["victim_key"]}|404
 		POST /v1/tenants|/v1/tenants|{"name": "new"}|403
 		GET /v1/tenants|/v1/tenants||200
 		GET /v1/tenants/*|/v1/tenants/victim||404
@@ -77,9 +82,12 @@ setup_file() {
 	start_manager --listen "$API_ADDRESS"
 	VICTIM=$(add_tenant victim)
 	TOKEN_ID=$(as "$VICTIM" GET /v1/tokens -f | jq -r '.data[0].id')
-	DIGEST=$(as "$VICTIM" POST '/v1/images?name=victim-image' -f -T - <"$BUSYBOX_TAR" | jq -r .digest)
+	DIGEST=$(cat "$BUSYBOX_TAR" <(head -c 512 /dev/zero) |
+		as "$VICTIM" POST '/v1/images?name=victim-image' -f -T - | jq -r .digest)
 	as "$VICTIM" PUT /v1/environments/victim-env -f -d '{"image": "victim-image"}'
 	as "$VICTIM" POST /v1/volumes -f -d '{"name": "victim-volume", "size": "16M"}'
+	as "$VICTIM" PUT /v1/secrets/victim_key -f -d '{"value": "value", "hosts": ["api.example.com"]}'
+	sessionctl image import "$BUSYBOX_TAR" --name busybox
 	SESSION=$(as "$VICTIM" POST /v1/sessions -f \
 		-d '{"environment": "victim-env", "name": "victim-session",
 			"network": {"unlisted": "ask", "ask_timeout": "1h"}}' | jq -r .id)
@@ -100,7 +108,7 @@ ask() {
 victims_state() {
 	local list
 	for list in sessions "sessions/$SESSION/events" "sessions/$SESSION/execs" images environments \
-		volumes tokens approvals tenants/victim/events; do
+		volumes tokens approvals secrets tenants/victim/events; do
 		as "$VICTIM" GET "/v1/$list" -f
 	done
 }

@@ -13,6 +13,7 @@
 #include <sys/socket.h>
 
 #include "runtime/confine/capabilities.h"
+#include "runtime/confine/empty_root.h"
 #include "runtime/confine/syscall_filter.h"
 
 static const struct syscall_rule rules[] = {
@@ -34,22 +35,6 @@ static const struct syscall_policy policy = {
 	.rule_count = COUNT_OF(rules),
 };
 
-/* A mount that is attached nowhere: no ".." leads out of it, and it vanishes with the process. */
-static int enter_empty_root(struct error *err)
-{
-	const int inert =
-		MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
-	AUTO_CLOSE int tmpfs = fsopen("tmpfs", FSOPEN_CLOEXEC);
-
-	if (tmpfs < 0 || fsconfig(tmpfs, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-		return error_sys(err, "cannot make an empty filesystem");
-
-	AUTO_CLOSE int root = fsmount(tmpfs, FSMOUNT_CLOEXEC, inert);
-	if (root < 0 || fchdir(root) < 0 || chroot(".") < 0)
-		return error_sys(err, "cannot enter an empty root");
-	return 0;
-}
-
 /* Standard error is the manager's log or terminal, and standard output is /dev/null. */
 static int give_up_the_log(struct error *err)
 {
@@ -65,7 +50,7 @@ int confinement_enter(uid_t id, struct error *err)
 	/* The listener, and what it accepts, stay on the host's network. */
 	if (unshare(CLONE_NEWNET | CLONE_NEWIPC) < 0)
 		return error_sys(err, "cannot take the network from the front");
-	if (enter_empty_root(err) < 0 || capabilities_become_user(id, err) < 0)
+	if (empty_root_enter(err) < 0 || capabilities_become_user(id, err) < 0)
 		return -1;
 
 	/* A change of ids resets both, so they come after it. */
