@@ -48,6 +48,7 @@ AREA_policy := runtime/policy $(AREA_base)
 AREA_confine := runtime/confine $(AREA_base)
 AREA_init := runtime/init $(AREA_confine)
 AREA_sandbox := runtime/sandbox runtime/policy $(AREA_confine)
+AREA_snapshot := runtime/sandbox/snapshot $(AREA_sandbox)
 AREA_images := images images/unpack $(AREA_confine)
 AREA_pull := images/pull images runtime/policy $(AREA_confine)
 AREA_netns := netns runtime/policy $(AREA_confine)
@@ -63,7 +64,8 @@ archives = $(patsubst %,$(BUILD)/obj/%.a,$(AREA_$(1))) $(LLHTTP)
 binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
 
 PROGRAMS := sessiond sessionctl sessionctl-full session-init session-gateway session-unpack \
-	session-front session-inspector $(if $(wildcard images/pull/main.c),session-pull)
+	session-front session-inspector $(if $(wildcard images/pull/main.c),session-pull) \
+	$(if $(wildcard runtime/sandbox/snapshot/main.c),session-snapshot)
 
 .PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm bench cflags
 .SECONDEXPANSION:
@@ -81,6 +83,7 @@ $(BUILD)/session-gateway: $(BUILD)/obj/netns/gateway/main.o $(call archives,gate
 $(BUILD)/session-front: $(BUILD)/obj/runtime/api/front/main.o $(call archives,front)
 $(BUILD)/session-pull: $(BUILD)/obj/images/pull/main.o $(call archives,pull)
 $(BUILD)/session-inspector: $(BUILD)/obj/netns/inspector/main.o $(call archives,inspector)
+$(BUILD)/session-snapshot: $(BUILD)/obj/runtime/sandbox/snapshot/main.o $(call archives,snapshot)
 $(BUILD)/session-unpack: $(BUILD)/obj/images/unpack/main.o $(call archives,images)
 $(addprefix $(BUILD)/,$(filter-out session-init,$(PROGRAMS))):
 	$(LINK) -pie $(INSTRUMENT) -o $@ $^ $(LIBS)

@@ -41,4 +41,5 @@ struct manager {
 	TAILQ_HEAD(, session) unrecorded; /* ended, while the database could not be written */
 	LIST_HEAD(, volume_job) volume_jobs;
 	LIST_HEAD(, inspector) inspectors;
+	LIST_HEAD(, build) builds;
 };

@@ -102,7 +102,14 @@ struct session *session_find(struct manager *manager, const struct caller *calle
 
 	if (found && !session)
 		has_ended(id, json_text(found, "end_reason", "no reason recorded"), err);
-	return session;
+	if (!session || !session->is_build || caller_is_operator(caller))
+		return session;
+
+	/* Its hosts and its result may be a locked environment's, which the tenant must not touch.
+	 */
+	error_set(err, ERROR_FORBIDDEN, "session %s is building an image", id);
+	error_remedy(err, "it ends with the request that started it");
+	return NULL;
 }
 
 int session_check_alive(const struct session *session, struct error *err)

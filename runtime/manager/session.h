@@ -31,6 +31,7 @@ enum session_phase {
 #define END_MANAGER_DIED "manager_died"
 #define END_HOST_RESTARTED "host_restarted"
 
+struct environment;
 struct idempotency;
 struct session;
 
@@ -38,6 +39,8 @@ struct session_request {
 	json_t *document; /* an environment's keys, `name` and `labels` */
 	bool transient;   /* it ends with this manager, in place of waiting for the next */
 	const struct idempotency *idempotency; /* or NULL */
+	bool is_build;                         /* only the operator may act on it */
+	const struct environment *vouched;     /* or NULL: the operator grants its hosts */
 };
 
 /* Returns a session that is starting. */

@@ -99,15 +99,16 @@ static const struct environment *locked_base(const struct session *session,
 	return session->environment->locked ? session->environment : NULL;
 }
 
-static int accept_request(struct session *session, json_t *asked, struct environment_choice *choice,
-			  struct error *err)
+static int accept_request(struct session *session, const struct session_request *request,
+			  struct environment_choice *choice, struct error *err)
 {
 	struct manager *manager = session->manager;
 	const struct tenant *tenant = tenant_find(manager, session->creator.tenant, err);
 
 	session->warnings = json_array();
 	if (!tenant || !json_built(session->warnings, err) ||
-	    environment_store_choose(manager, &session->creator, asked, choice, err) < 0)
+	    environment_store_choose(manager, &session->creator, request->document, choice, err) <
+		    0)
 		return -1;
 
 	AUTO_JSON json_t *document =
@@ -115,7 +116,8 @@ static int accept_request(struct session *session, json_t *asked, struct environ
 	session->environment = document ? environment_parse(document, err) : NULL;
 	if (!session->environment ||
 	    (!caller_is_operator(&session->creator) &&
-	     ceiling_apply(session->environment, tenant->ceiling, choice->trusted, err) < 0))
+	     ceiling_apply(session->environment, tenant->ceiling,
+			   request->vouched ? request->vouched : choice->trusted, err) < 0))
 		return -1;
 	if (session_admit_lifetime(session, tenant, locked_base(session, choice), err) < 0 ||
 	    take_name(session, err) < 0 || find_image(session, choice, err) < 0 ||
@@ -140,10 +142,11 @@ struct session *session_create(struct manager *manager, const struct caller *cal
 		return NULL;
 	session->creator = *caller;
 	session->transient = request->transient;
+	session->is_build = request->is_build;
 	session->accepted_us = clock_monotonic_us();
 
 	CLEANUP(environment_choice_clear) struct environment_choice choice = { 0 };
-	if (accept_request(session, request->document, &choice, err) < 0) {
+	if (accept_request(session, request, &choice, err) < 0) {
 		session_retire(session);
 		return NULL;
 	}

@@ -143,6 +143,9 @@ int session_pause(struct session *session, const struct caller *caller, bool pau
 
 	if (session_check_alive(session, err) < 0)
 		return -1;
+	if (session->in_snapshot)
+		return error_set(err, ERROR_CONFLICT, "a snapshot of session %s is being taken",
+				 session->id);
 	if (session->paused == paused)
 		return 0;
 

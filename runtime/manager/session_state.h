@@ -35,6 +35,7 @@ struct session {
 	struct environment *environment;
 	json_t *warnings;
 	bool transient;
+	bool is_build, awaits_build, in_snapshot;
 
 	enum session_phase state;
 	bool has_run;

@@ -15,7 +15,8 @@ struct amounts tenant_session_usage(const struct manager *manager, const char *n
 	struct amounts used = { 0 };
 
 	TAILQ_FOREACH(session, &manager->sessions, entry) {
-		if (!session->environment || (name && strcmp(session->creator.tenant, name) != 0))
+		if (!session->environment || session->awaits_build ||
+		    (name && strcmp(session->creator.tenant, name) != 0))
 			continue;
 		used.of[RESOURCE_SESSIONS]++;
 		used.of[RESOURCE_MEMORY] += session->environment->limits.memory.value;
