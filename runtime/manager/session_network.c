@@ -5,6 +5,7 @@
 #include "runtime/manager/approval.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/exec_outcome.h"
+#include "runtime/manager/inspector.h"
 #include "runtime/manager/schema.h"
 
 #define HOUR_MS 3600000
@@ -213,6 +214,7 @@ struct network *session_network_start(struct manager *manager, struct error *err
 		.on_name = on_name,
 		.on_ask = on_ask,
 		.on_egress = on_egress,
+		.on_inspect = inspector_on_connection,
 	};
 
 	return network_start(manager->base, &options, err);
