@@ -38,11 +38,12 @@ LANGUAGE := -std=gnu17 -I. -D_GNU_SOURCE -DVERSION='"$(VERSION)"' $(LLHTTP_FLAGS
 HARDEN := -fPIE -fstack-protector-strong -fstack-clash-protection $(FORTIFY)
 COMPILE = $(CC) $(LANGUAGE) $(HARDEN) -ffunction-sections -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed,--gc-sections
+INPUTS = -Wl,--start-group $^ -Wl,--end-group
 LIBS := -Wl,--start-group -ljansson -levent_core -lsqlite3 -lseccomp -lcap-ng -lnftnl -lmnl \
 	-larchive -lz -lcurl -lcares -lldns -lssl -lcrypto -lidn2 -lyaml -lm $(LLHTTP_LIBS) -Wl,--end-group
 
 # Each folder becomes one archive. An area names the folders that its program, unit tests
-# (tests/unit/AREA) and fuzz targets (tests/fuzz/AREA) link, users before what they use.
+# (tests/unit/AREA) and fuzz targets (tests/fuzz/AREA) link.
 AREA_base := runtime/base
 AREA_policy := runtime/policy $(AREA_base)
 AREA_confine := runtime/confine $(AREA_base)
@@ -55,9 +56,10 @@ AREA_netns := netns runtime/policy $(AREA_confine)
 AREA_gateway := netns/gateway $(AREA_netns)
 AREA_inspector := netns/inspector $(AREA_gateway)
 AREA_manager := runtime/manager runtime/sandbox runtime/init images netns/inspector $(AREA_netns)
+AREA_fetch := runtime/manager/fetch $(AREA_sandbox)
 AREA_api := runtime/api $(AREA_manager)
 AREA_front := runtime/api/front $(AREA_api)
-AREA_cli := cli/full cli cli/client $(AREA_policy)
+AREA_cli := cli/full cli cli/mcp cli/client $(AREA_policy)
 
 objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(filter-out %/main.c,$(wildcard $(1)/*.c)))
 archives = $(patsubst %,$(BUILD)/obj/%.a,$(AREA_$(1))) $(LLHTTP)
@@ -65,7 +67,8 @@ binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
 
 PROGRAMS := sessiond sessionctl sessionctl-full session-init session-gateway session-unpack \
 	session-front session-inspector $(if $(wildcard images/pull/main.c),session-pull) \
-	$(if $(wildcard runtime/sandbox/snapshot/main.c),session-snapshot)
+	$(if $(wildcard runtime/sandbox/snapshot/main.c),session-snapshot) \
+	$(if $(wildcard runtime/manager/fetch/main.c),session-fetch)
 
 .PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm bench cflags
 .SECONDEXPANSION:
@@ -84,9 +87,10 @@ $(BUILD)/session-front: $(BUILD)/obj/runtime/api/front/main.o $(call archives,fr
 $(BUILD)/session-pull: $(BUILD)/obj/images/pull/main.o $(call archives,pull)
 $(BUILD)/session-inspector: $(BUILD)/obj/netns/inspector/main.o $(call archives,inspector)
 $(BUILD)/session-snapshot: $(BUILD)/obj/runtime/sandbox/snapshot/main.o $(call archives,snapshot)
+$(BUILD)/session-fetch: $(BUILD)/obj/runtime/manager/fetch/main.o $(call archives,fetch)
 $(BUILD)/session-unpack: $(BUILD)/obj/images/unpack/main.o $(call archives,images)
 $(addprefix $(BUILD)/,$(filter-out session-init,$(PROGRAMS))):
-	$(LINK) -pie $(INSTRUMENT) -o $@ $^ $(LIBS)
+	$(LINK) -pie $(INSTRUMENT) -o $@ $(INPUTS) $(LIBS)
 
 $(BUILD)/session-init: $(BUILD)/static/runtime/init/main.o $(BUILD)/static/runtime/init.a \
 		$(BUILD)/static/runtime/base.a
@@ -94,11 +98,11 @@ $(BUILD)/session-init: $(BUILD)/static/runtime/init/main.o $(BUILD)/static/runti
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $$(call archives,$$(*D))
 	@mkdir -p $(@D)
-	$(LINK) -pie $(INSTRUMENT) -o $@ $^ -lcmocka $(LIBS)
+	$(LINK) -pie $(INSTRUMENT) -o $@ $(INPUTS) -lcmocka $(LIBS)
 
 $(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $$(call archives,$$(*D))
 	@mkdir -p $(@D)
-	$(LINK) -pie $(INSTRUMENT) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+	$(LINK) -pie $(INSTRUMENT) -fsanitize=fuzzer -o $@ $(INPUTS) $(LIBS)
 
 # Test tools run inside sessions too, where there may be no C library.
 $(BUILD)/tests/tools/%: $(BUILD)/static/tests/tools/%.o
