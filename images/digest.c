@@ -74,3 +74,13 @@ void digest_free(struct digest_state *state)
 		EVP_MD_CTX_free(state->context);
 	free(state);
 }
+
+int digest_of(const void *data, size_t length, char out[IMAGE_DIGEST_SIZE], struct error *err)
+{
+	AUTO_DIGEST struct digest_state *state = digest_begin(err);
+
+	if (!state)
+		return -1;
+	digest_add(state, data, length);
+	return digest_end(state, out, err);
+}

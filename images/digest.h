@@ -20,3 +20,13 @@ void digest_add(struct digest_state *state, const void *data, size_t length);
 MUST_CHECK int digest_end(struct digest_state *state, char out[IMAGE_DIGEST_SIZE],
 			  struct error *err);
 void digest_free(struct digest_state *state);
+
+#define AUTO_DIGEST CLEANUP(digest_release)
+
+static inline void digest_release(struct digest_state **state)
+{
+	digest_free(*state);
+}
+
+MUST_CHECK int digest_of(const void *data, size_t length, char out[IMAGE_DIGEST_SIZE],
+			 struct error *err);

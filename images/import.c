@@ -1,71 +1,53 @@
 /*
- * An import is a directory in the workspace and up to three jobs, each begun by the last one's
- * exit:
+ * An import is a directory in the workspace and a chain of jobs, each begun by the last one's exit:
  *
  *   extract   the confined parser fills the directory, while we hash the bytes that we hand it
- *   sync      unless the digest is known, the tree reaches the disk and is renamed into the store
- *   erase     the rename reaches the disk, and the directory is deleted
+ *   ...       if it found images, import_layers.c makes a tree of each
+ *   sync      unless they are known, the trees reach the disk and are renamed into the store
+ *   erase     the renames reach the disk, and the directory is deleted
  *
  * A failure goes straight to the last, so that the space is free when the caller hears of it. The
- * parser has no say in the digest: else one tenant's archive could pose as another's image.
+ * parser has no say in a tree's name beyond its own scope: else one tenant's archive could pose as
+ * another's image.
  */
-#include "images/import.h"
-
 #include <event2/event.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "images/digest.h"
-#include "images/store_private.h"
-#include "images/unpack/limits.h"
-#include "runtime/base/json.h"
+#include "images/config.h"
+#include "images/import_state.h"
+#include "images/plan.h"
 
-/* The most that one call hashes, and what the socket holds while the parser is busy. */
-#define CHUNK_SIZE (1024 * 1024)
+#define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
-struct image_import {
-	struct image_store *store;
-	struct image_import_options options;
-	char name[WORKSPACE_NAME_SIZE]; /* in the workspace; empty when nothing is there */
-	int staging_fd;
-
-	int input_fd; /* -1 once no more is taken */
-	struct event *writable;
-	struct digest_state *hash;
-	char expected[IMAGE_DIGEST_SIZE];
-	char digest[IMAGE_DIGEST_SIZE]; /* empty until the input ends */
-
-	struct image_job *job;
-	struct image_claim *claim;
-	struct unpack_report report;
-	struct error error;
-	bool failed;
-};
-
-static void close_input(struct image_import *import)
+static void release_claims(struct image_import *import, bool confirm)
 {
-	if (import->writable)
-		event_free(take_ptr(&import->writable));
-
-	/* A child between fork and exec may hold a copy, so closing is not enough. */
-	if (import->input_fd >= 0)
-		shutdown(import->input_fd, SHUT_WR);
-	close_fd(&import->input_fd);
+	while (import->claim_count > 0)
+		image_store_release(import->store, import->claims[--import->claim_count], confirm);
+	if (import->base_claim)
+		image_store_release(import->store, take_ptr(&import->base_claim), false);
 }
 
 void image_import_cancel(struct image_import *import)
 {
+	LIST_REMOVE(import, link);
+	import_release_followers(import, false);
 	if (import->job)
 		image_job_abandon(import->job);
-	close_input(import);
-	if (import->claim)
-		image_store_release(import->store, import->claim, false);
+	if (import->wake)
+		event_free(import->wake);
+	import_input_close(import);
+	release_claims(import, false);
 	if (*import->name)
 		workspace_discard(&import->store->workspace, import->name);
 	close_fd(&import->staging_fd);
+	close_fd(&import->jail_fd);
+	close_fd(&import->plan_fd);
 	digest_free(import->hash);
+	json_decref(import->options.base);
+	json_decref(import->result.images);
+	json_decref(import->trees);
 	free(import);
 }
 
@@ -78,21 +60,6 @@ static void fail(struct image_import *import, const struct error *err)
 	}
 }
 
-static void report_success(struct image_import *import)
-{
-	AUTO_JSON json_t *warnings = json_array();
-	struct image_import_result result = {
-		.bytes = import->report.bytes,
-		.entries = import->report.entries,
-		.warnings = warnings,
-	};
-
-	memcpy(result.digest, import->digest, sizeof(result.digest));
-	for (size_t i = 0; i < UNPACK_MAX_WARNINGS && *import->report.warnings[i]; i++)
-		json_array_append_new(warnings, json_string(import->report.warnings[i]));
-	import->options.on_done(import->options.context, &result, NULL);
-}
-
 static void on_erased(void *context, const struct unpack_report *report, const struct error *err)
 {
 	struct image_import *import = context;
@@ -101,69 +68,204 @@ static void on_erased(void *context, const struct unpack_report *report, const s
 	fail(import, err);
 	if (!err)
 		import->name[0] = '\0';
-	if (import->claim)
-		image_store_release(import->store, take_ptr(&import->claim), !import->failed);
-	if (import->failed)
-		import->options.on_done(import->options.context, NULL, &import->error);
-	else
-		report_success(import);
+	memcpy(import->result.digest, import->digest, sizeof(import->digest));
+	import_release_followers(import, !import->failed);
+	release_claims(import, !import->failed);
+	import->options.on_done(import->options.context, import->failed ? NULL : &import->result,
+				import->failed ? &import->error : NULL);
 	image_import_cancel(import);
 }
 
-static void on_synced(void *context, const struct unpack_report *report, const struct error *err)
+int import_conclude(struct image_import *import, struct error *err)
 {
-	struct image_import *import = context;
 	struct workspace *workspace = &import->store->workspace;
 	struct image_job_options erase = workspace_erase_job(workspace, import->name);
-	struct error own;
 
-	fail(import, err);
-	if (!import->failed) {
-		import->claim =
-			image_store_claim(import->store, import->digest, import->staging_fd, &own);
-		fail(import, import->claim ? NULL : &own);
-	}
+	import->leader = NULL;
+	import->next = NULL;
+	event_del(import->wake);
+	import_input_close(import);
 	erase.on_exit = on_erased;
 	erase.context = import;
-	import->job = image_job_start(&workspace->jobs, &erase, &own);
+	import->job = image_job_start(&workspace->jobs, &erase, err);
 	if (!import->job)
-		on_erased(import, NULL, &own);
+		on_erased(import, NULL, err);
+	return 0;
 }
 
-static void on_extracted(void *context, const struct unpack_report *report, const struct error *err)
+static void advance(struct image_import *import)
+{
+	struct error err;
+
+	if (!import->failed) {
+		if (import->next(import, &err) == 0)
+			return;
+		fail(import, &err);
+	}
+	import_conclude(import, &err);
+}
+
+static void on_job_exit(void *context, const struct unpack_report *report, const struct error *err)
 {
 	struct image_import *import = context;
-	struct image_job_options sync = {
-		.name = UNPACK_JOB_SYNC,
-		.fds = { import->staging_fd },
-		.fd_count = 1,
-		.on_exit = on_synced,
-		.context = import,
-	};
-	struct error own;
 
-	close_input(import);
+	import->job = NULL;
 	fail(import, err);
-	if (!*import->digest) {
-		error_set(&own, ERROR_INTERNAL, "session-unpack ended before the archive did");
-		fail(import, &own);
-	}
 	if (report)
 		import->report = *report;
-	if (import->failed || image_store_holds(import->store, import->digest)) {
-		on_synced(import, NULL, NULL);
-		return;
-	}
-	import->job = image_job_start(&import->store->workspace.jobs, &sync, &own);
-	if (!import->job)
-		on_synced(import, NULL, &own);
+	advance(import);
 }
 
-static void on_writable(evutil_socket_t fd, short what, void *context)
+static void on_wake(evutil_socket_t fd, short what, void *context)
 {
-	struct image_import *import = context;
+	advance(context);
+}
 
-	import->options.on_writable(import->options.context);
+void import_wake(struct image_import *import)
+{
+	if (!import->job)
+		event_active(import->wake, EV_TIMEOUT, 0);
+}
+
+/* The event loop reports `err`, since no hook may run from inside a call. */
+void import_abort(struct image_import *import, const struct error *err)
+{
+	if (!import->next)
+		return;
+	fail(import, err);
+	import_input_close(import);
+	if (import->job)
+		image_job_kill(import->job);
+	import_wake(import);
+}
+
+int import_run(struct image_import *import, struct image_job_options *job, import_step *next,
+	       struct error *err)
+{
+	job->on_exit = on_job_exit;
+	job->context = import;
+	import->next = next;
+	import->job = image_job_start(&import->store->workspace.jobs, job, err);
+	return import->job ? 0 : -1;
+}
+
+int import_parse_input(struct image_import *import, const char *job_name, import_step *next,
+		       struct error *err)
+{
+	AUTO_CLOSE int parser_fd = take_fd(&import->parser_fd);
+	struct image_job_options job = { .name = job_name,
+					 .request = import->request,
+					 .fds = { import->jail_fd, parser_fd, import->plan_fd },
+					 .fd_count = 3 };
+
+	return import_run(import, &job, next, err);
+}
+
+int import_take_tree(struct image_import *import, const char *name, const char *tree,
+		     struct error *err)
+{
+	/* The parser could have left anything under that name. */
+	AUTO_CLOSE int fd = openat(import->jail_fd, name, OPEN_DIRECTORY);
+	char numbered[32];
+
+	snprintf(numbered, sizeof(numbered), IMPORT_TREE, json_array_size(import->trees));
+	if (fd < 0 || renameat(import->jail_fd, name, import->staging_fd, numbered) < 0 ||
+	    json_array_append_new(import->trees, json_string(tree)) < 0)
+		return error_sys(err, "cannot take the image from session-unpack");
+	return 0;
+}
+
+void import_keep_warnings(const struct image_import *import, json_t *image)
+{
+	if (!json_object_get(image, "warnings"))
+		json_object_set_new(image, "warnings", json_array());
+	for (size_t i = 0; i < UNPACK_MAX_WARNINGS && *import->report.warnings[i]; i++)
+		json_array_append_new(json_object_get(image, "warnings"),
+				      json_string(import->report.warnings[i]));
+}
+
+int import_scoped_key(const struct image_import *import, const char *purpose, const char *text,
+		      char out[IMAGE_DIGEST_SIZE], struct error *err)
+{
+	AUTO_DIGEST struct digest_state *hash = digest_begin(err);
+	const char *parts[] = { purpose, import->options.scope ?: "", text };
+
+	if (!hash)
+		return -1;
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		digest_add(hash, parts[i], strlen(parts[i]) + 1);
+	return digest_end(hash, out, err);
+}
+
+static int claim_trees(struct image_import *import, struct error *err)
+{
+	json_t *tree;
+	size_t i;
+
+	json_array_foreach(import->trees, i, tree) {
+		char numbered[32];
+
+		snprintf(numbered, sizeof(numbered), IMPORT_TREE, i);
+		import->claims[i] = image_store_claim(import->store, json_string_value(tree),
+						      import->staging_fd, numbered, err);
+		if (!import->claims[i])
+			return -1;
+		import->claim_count++;
+	}
+	return import_conclude(import, err);
+}
+
+int import_commit(struct image_import *import, struct error *err)
+{
+	struct image_job_options sync = { .name = UNPACK_JOB_SYNC,
+					  .request.name = IMPORT_JAIL,
+					  .fds = { import->staging_fd },
+					  .fd_count = 1 };
+	json_t *tree;
+	size_t i;
+
+	json_array_foreach(import->trees, i, tree)
+		if (!image_store_holds(import->store, json_string_value(tree)))
+			return import_run(import, &sync, claim_trees, err);
+	return claim_trees(import, err);
+}
+
+/* Its tree has the archive's digest for a name, which we computed, so all scopes can share it. */
+static int take_root_filesystem(struct image_import *import, struct error *err)
+{
+	const struct platform host = platform_of_host();
+	const char *digest = import->digest;
+	char platform[PLATFORM_SIZE];
+
+	import->result.images = json_pack(
+		"[{ss ss ss s[] so s[s] sI sI}]", "digest", digest, "tree", digest, "platform",
+		platform_format(platform, &host), "names", "config",
+		image_config_from_oci(NULL, err), "layers", digest, "bytes",
+		(json_int_t)import->report.bytes, "entries", (json_int_t)import->report.entries);
+	if (!json_built(import->result.images, err) ||
+	    import_take_tree(import, UNPACK_TREE, digest, err) < 0)
+		return -1;
+	import_keep_warnings(import, json_array_get(import->result.images, 0));
+	return import_commit(import, err);
+}
+
+static int on_extracted(struct image_import *import, struct error *err)
+{
+	import_input_close(import);
+	if (!*import->digest)
+		return error_set(err, ERROR_INTERNAL,
+				 "session-unpack ended before the archive did");
+	if (lseek(import->plan_fd, 0, SEEK_END) == 0)
+		return take_root_filesystem(import, err);
+	import->result.images = plan_read(import->plan_fd, err);
+	if (!import->result.images || import_key_by_digest(import, import->digest, err) < 0)
+		return -1;
+	return import_follow_or(import, import_build_images, err);
+}
+
+static int extract(struct image_import *import, struct error *err)
+{
+	return import_parse_input(import, UNPACK_JOB_EXTRACT, on_extracted, err);
 }
 
 static int make_staging(struct image_import *import, struct error *err)
@@ -175,40 +277,35 @@ static int make_staging(struct image_import *import, struct error *err)
 		import->name[0] = '\0';
 		return error_sys(err, "cannot make a directory for the image");
 	}
-	import->staging_fd = openat(work_fd, import->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return import->staging_fd < 0 ? error_sys(err, "cannot open the image's directory") : 0;
+	import->staging_fd = openat(work_fd, import->name, OPEN_DIRECTORY);
+	if (import->staging_fd < 0 || mkdirat(import->staging_fd, IMPORT_JAIL, 0700) < 0 ||
+	    (import->jail_fd = openat(import->staging_fd, IMPORT_JAIL, OPEN_DIRECTORY)) < 0 ||
+	    (import->plan_fd = openat(import->staging_fd, "plan",
+				      O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0)
+		return error_sys(err, "cannot prepare a directory for the image");
+	return 0;
 }
 
-static int start_extract(struct image_import *import, struct error *err)
+static int start(struct image_import *import, struct error *err)
 {
-	struct image_jobs *jobs = &import->store->workspace.jobs;
-	struct unpack_limits limits = {
-		.bytes = import->options.max_bytes ?: UNPACK_DEFAULT_MAX_BYTES,
-		.entries = import->options.max_entries ?: UNPACK_DEFAULT_MAX_ENTRIES,
-	};
-	int pair[2];
+	const struct image_import_options *options = &import->options;
 
-	/* Unlike a pipe, a socket can be written without the risk of SIGPIPE. */
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
-		return error_sys(err, "cannot make a socket for the archive");
-	import->input_fd = pair[0];
-	setsockopt(import->input_fd, SOL_SOCKET, SO_SNDBUF, &(int){ CHUNK_SIZE }, sizeof(int));
-
-	AUTO_CLOSE int far_fd = pair[1];
-	struct image_job_options extract = {
-		.name = UNPACK_JOB_EXTRACT,
-		.request = { .limits = limits, .first_id = import->store->unpack_id },
-		.fds = { import->staging_fd, far_fd },
-		.fd_count = 2,
-		.on_exit = on_extracted,
-		.context = import,
-	};
-
-	import->writable = event_new(jobs->base, import->input_fd, EV_WRITE, on_writable, import);
-	if (!import->writable)
-		return error_set(err, ERROR_UNAVAILABLE, "cannot watch the archive's socket");
-	import->job = image_job_start(jobs, &extract, err);
-	return import->job ? 0 : -1;
+	import->wake = evtimer_new(import->store->workspace.jobs.base, on_wake, import);
+	if (!import->wake || !import->trees)
+		return error_set(err, ERROR_UNAVAILABLE, "out of memory");
+	if ((options->platform &&
+	     platform_parse(options->platform, &import->request.platform, err) < 0) ||
+	    (options->expected_digest &&
+	     digest_parse(options->expected_digest, import->expected, err) < 0) ||
+	    import_input_open(import, err) < 0 || make_staging(import, err) < 0)
+		return -1;
+	if (options->base)
+		return import_stack_layer(import, err);
+	if ((options->source &&
+	     import_scoped_key(import, "source", options->source, import->source_key, err) < 0) ||
+	    (*import->expected && import_key_by_digest(import, import->expected, err) < 0))
+		return -1;
+	return import_follow_or(import, extract, err);
 }
 
 struct image_import *image_import_begin(struct image_store *store,
@@ -216,74 +313,30 @@ struct image_import *image_import_begin(struct image_store *store,
 					struct error *err)
 {
 	struct image_import *import = malloc(sizeof(*import));
-	const char *expected = options->expected_digest;
 
 	if (!import) {
 		error_sys(err, "cannot begin the import");
 		return NULL;
 	}
 	*import = (struct image_import){
-		.store = store, .options = *options, .staging_fd = -1, .input_fd = -1
+		.store = store,
+		.options = *options,
+		.request = { .limits = { options->max_bytes ?: UNPACK_DEFAULT_MAX_BYTES,
+					 options->max_entries ?: UNPACK_DEFAULT_MAX_ENTRIES },
+			     .first_id = store->unpack_id,
+			     .platform = platform_of_host(),
+			     .with_scratch = options->with_scratch },
+		.staging_fd = -1,
+		.jail_fd = -1,
+		.plan_fd = -1,
+		.input_fd = -1,
+		.parser_fd = -1,
+		.trees = json_array(),
 	};
-	if ((expected && digest_parse(expected, import->expected, err) < 0) ||
-	    !(import->hash = digest_begin(err)) || make_staging(import, err) < 0 ||
-	    start_extract(import, err) < 0) {
-		image_import_cancel(import);
-		return NULL;
-	}
-	return import;
-}
-
-/* The job's exit reports `err`, since no hook may run from inside a call. */
-static void stop_extract(struct image_import *import, const struct error *err)
-{
-	fail(import, err);
-	image_job_kill(import->job);
-	close_input(import);
-}
-
-size_t image_import_write(struct image_import *import, const void *data, size_t length)
-{
-	struct error err;
-
-	if (import->input_fd < 0)
-		return 0;
-
-	ssize_t n = send(import->input_fd, data, length < CHUNK_SIZE ? length : CHUNK_SIZE,
-			 MSG_DONTWAIT | MSG_NOSIGNAL);
-	if (n < 0 && (errno == EPIPE || errno == ECONNRESET)) {
-		close_input(import); /* the parser has given up, and will say why */
-		return 0;
-	}
-
-	size_t taken = n < 0 ? 0 : n;
-	if ((n < 0 && errno != EAGAIN) ||
-	    (taken < length && event_add(import->writable, NULL) < 0)) {
-		error_sys(&err, "cannot pass the archive to session-unpack");
-		stop_extract(import, &err);
-		return 0;
-	}
-	digest_add(import->hash, data, taken);
-	return taken;
-}
-
-static int check_digest(struct image_import *import, struct error *err)
-{
-	if (digest_end(import->hash, import->digest, err) < 0)
-		return -1;
-	if (!*import->expected || strcmp(import->expected, import->digest) == 0)
-		return 0;
-	error_set(err, ERROR_INVALID, "the archive's digest is %s, not the expected %s",
-		  import->digest, import->expected);
-	return error_remedy(err,
-			    "download it again; the digest is of the file as it is, compressed");
-}
-
-void image_import_finish(struct image_import *import)
-{
-	struct error err;
-
-	if (import->input_fd >= 0 && check_digest(import, &err) < 0)
-		stop_extract(import, &err);
-	close_input(import);
+	json_incref(options->base);
+	LIST_INSERT_HEAD(&store->imports, import, link);
+	if (start(import, err) == 0)
+		return import;
+	image_import_cancel(import);
+	return NULL;
 }

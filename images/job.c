@@ -108,8 +108,10 @@ static int spawn(struct image_job *job, const struct image_job_options *options,
 	AUTO_CLOSE int far_fd = pair[1];
 	if (message_send(job->control_fd, &request, MSG_DONTWAIT) < 0)
 		return error_sys(err, "cannot instruct session-unpack");
-	job->pidfd = process_spawn((const char *[]){ program, options->name, NULL },
-				   (int[]){ far_fd, options->fds[0], options->fds[1] },
+
+	int fds[1 + UNPACK_MAX_FDS] = { far_fd };
+	memcpy(fds + 1, options->fds, sizeof(options->fds));
+	job->pidfd = process_spawn((const char *[]){ program, options->name, NULL }, fds,
 				   1 + options->fd_count, err);
 	return job->pidfd < 0 ? -1 : 0;
 }

@@ -18,7 +18,7 @@ struct image_jobs {
 struct image_job_options {
 	const char *name;
 	struct unpack_request request;
-	int fds[2]; /* they stay the caller's */
+	int fds[UNPACK_MAX_FDS]; /* they stay the caller's */
 	size_t fd_count;
 
 	/*

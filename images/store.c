@@ -64,8 +64,8 @@ struct image_store *image_store_open(struct event_base *base, int root_fd, uid_t
 				     struct error *err)
 {
 	AUTO_CLOSE int layout_fd = open_layout(root_fd, err);
-	AUTO_CLOSE int trees_fd = layout_fd < 0 ? -1 : open_private(layout_fd, "trees", err);
-	AUTO_CLOSE int work_fd = trees_fd < 0 ? -1 : open_private(layout_fd, "work", err);
+	AUTO_CLOSE int trees_fd = layout_fd < 0 ? -1 : open_private(layout_fd, STORE_TREES, err);
+	AUTO_CLOSE int work_fd = trees_fd < 0 ? -1 : open_private(layout_fd, STORE_WORK, err);
 	if (work_fd < 0)
 		return NULL;
 
@@ -74,6 +74,7 @@ struct image_store *image_store_open(struct event_base *base, int root_fd, uid_t
 		error_sys(err, "cannot open the image store");
 		return NULL;
 	}
+	store->layout_fd = take_fd(&layout_fd);
 	store->unpack_id = unpack_id;
 	workspace_open(&store->workspace, base, take_fd(&work_fd), take_fd(&trees_fd));
 	return store;
@@ -81,8 +82,10 @@ struct image_store *image_store_open(struct event_base *base, int root_fd, uid_t
 
 void image_store_close(struct image_store *store)
 {
-	if (store)
-		workspace_close(&store->workspace);
+	if (!store)
+		return;
+	workspace_close(&store->workspace);
+	close_fd(&store->layout_fd);
 	free(store);
 }
 
@@ -161,26 +164,19 @@ bool image_store_holds(const struct image_store *store, const char *digest)
 		       AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static int move_in(struct image_store *store, const char *digest, int staging_fd, struct error *err)
+struct image_claim *image_store_share_claim(struct image_claim *claim)
 {
-	/* The unpacker could have left anything under that name. */
-	AUTO_CLOSE int fd = openat(staging_fd, UNPACK_TREE, OPEN_DIRECTORY);
-
-	if (fd < 0 ||
-	    renameat(staging_fd, UNPACK_TREE, store->workspace.trees_fd, digest_digits(digest)) < 0)
-		return error_sys(err, "cannot put the image in the store");
-	return 0;
+	claim->holders++;
+	return claim;
 }
 
 struct image_claim *image_store_claim(struct image_store *store, const char *digest, int staging_fd,
-				      struct error *err)
+				      const char *name, struct error *err)
 {
 	struct image_claim *shared = find_claim(store, digest);
 
-	if (shared) {
-		shared->holders++;
-		return shared;
-	}
+	if (shared)
+		return image_store_share_claim(shared);
 
 	AUTO_FREE struct image_claim *claim = malloc(sizeof(*claim));
 	if (!claim) {
@@ -189,11 +185,22 @@ struct image_claim *image_store_claim(struct image_store *store, const char *dig
 	}
 	*claim =
 		(struct image_claim){ .holders = 1, .confirmed = image_store_holds(store, digest) };
-	if (!claim->confirmed && move_in(store, digest, staging_fd, err) < 0)
+	if (!claim->confirmed &&
+	    renameat(staging_fd, name, store->workspace.trees_fd, digest_digits(digest)) < 0) {
+		error_sys(err, "cannot put the image in the store");
 		return NULL;
+	}
 	text_copy(claim->digest, sizeof(claim->digest), digest);
 	LIST_INSERT_HEAD(&store->claims, claim, link);
 	return take_ptr(&claim);
+}
+
+struct image_claim *image_store_pin(struct image_store *store, const char *digest,
+				    struct error *err)
+{
+	AUTO_CLOSE int fd = image_store_open_tree(store, digest, err);
+
+	return fd < 0 ? NULL : image_store_claim(store, digest, -1, "", err);
 }
 
 void image_store_release(struct image_store *store, struct image_claim *claim, bool confirm)

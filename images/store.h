@@ -10,7 +10,7 @@
 
 #include "runtime/base/error.h"
 
-/* "sha256:" and 64 digits: the digest of the archive's bytes as they were sent. */
+/* "sha256:" and 64 digits. A tree's name has that form too, and the import chooses it. */
 #define IMAGE_DIGEST_SIZE 72
 
 struct event_base;

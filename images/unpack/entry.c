@@ -5,11 +5,11 @@
 #include "images/unpack/entry.h"
 
 #include <fcntl.h>
-#include <search.h>
 #include <string.h>
 
+#include "images/unpack/erase.h"
 #include "images/unpack/metadata.h"
-#include "images/unpack/path.h"
+#include "images/unpack/whiteout.h"
 #include "runtime/base/text.h"
 
 #define EARLY_WRITE_SIZE (256 * 1024)
@@ -38,6 +38,7 @@ static int fail(const char *what, struct error *err)
 	case ENAMETOOLONG:
 	case EMLINK:
 	case EFBIG:
+	case EINVAL:
 		err->code = ERROR_INVALID;
 	}
 	return -1;
@@ -46,7 +47,7 @@ static int fail(const char *what, struct error *err)
 /* After a failed creation: true if something was in the way, and is now gone. */
 static bool made_way(const struct placement *entry)
 {
-	return errno == EEXIST && tree_erase(&entry->writer->tree, entry->name) == 0;
+	return errno == EEXIST && erase_at(entry->dir_fd, entry->name) == 0;
 }
 
 static int write_block(int fd, const struct tar_block *block)
@@ -110,7 +111,7 @@ static int write_file(const struct placement *entry, struct error *err)
 
 static int write_directory(const struct placement *entry, struct error *err)
 {
-	struct stat info;
+	struct stat info = { 0 };
 
 	while (mkdirat(entry->dir_fd, entry->name, 0700) < 0) {
 		if (errno == EEXIST &&
@@ -123,19 +124,22 @@ static int write_directory(const struct placement *entry, struct error *err)
 
 	AUTO_CLOSE int fd =
 		openat(entry->dir_fd, entry->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	return fd < 0 ? fail("open the directory", err) : apply_metadata(entry, fd, err);
+	if (fd < 0)
+		return fail("open the directory", err);
+	if (S_ISDIR(info.st_mode))
+		metadata_clear_attributes(fd);
+	return apply_metadata(entry, fd, err);
 }
 
 static int write_link_or_fifo(const struct placement *entry, struct error *err)
 {
 	bool is_link = archive_entry_filetype(entry->header) == AE_IFLNK;
 	const char *target = archive_entry_symlink(entry->header);
-	mode_t mode = S_IFIFO | (archive_entry_perm(entry->header) & ACCESSPERMS);
 
 	if (is_link && (!target || !*target))
 		return error_set(err, ERROR_INVALID, "the link has no target");
 	while ((is_link ? symlinkat(target, entry->dir_fd, entry->name)
-			: mknodat(entry->dir_fd, entry->name, mode, 0)) < 0)
+			: mknodat(entry->dir_fd, entry->name, S_IFIFO, 0)) < 0)
 		if (!made_way(entry))
 			return fail(is_link ? "create the link" : "create the FIFO", err);
 	if (metadata_apply_at(entry->dir_fd, entry->name, entry->header, entry->path,
@@ -144,22 +148,18 @@ static int write_link_or_fifo(const struct placement *entry, struct error *err)
 	return 0;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
 /* Remembers the path, so that hard links to it are skipped too. */
 static int skip(const struct placement *entry, struct error *err)
 {
-	AUTO_FREE char *copy = strdup(entry->path);
-	char **node = copy ? tsearch(copy, &entry->writer->skipped, compare_paths) : NULL;
+	return path_set_add(&entry->writer->skipped, entry->path, err) < 0 ? -1 : 0;
+}
 
-	if (!node)
-		return error_set(err, ERROR_TOO_LARGE, "too many entries have to be skipped");
-	if (*node == copy)
-		take_ptr(&copy);
-	return 0;
+/* What it would have replaced still goes. */
+static int skip_node(const struct placement *entry, struct error *err)
+{
+	if (erase_at(entry->dir_fd, entry->name) < 0)
+		return fail("remove what was there", err);
+	return skip(entry, err);
 }
 
 static int write_hard_link(const struct placement *entry, struct error *err)
@@ -174,8 +174,8 @@ static int write_hard_link(const struct placement *entry, struct error *err)
 	AUTO_CLOSE int from_fd = tree_open(&entry->writer->tree, parent);
 	if (from_fd < 0 || fstatat(from_fd, name, &old, AT_SYMLINK_NOFOLLOW) < 0 ||
 	    S_ISDIR(old.st_mode)) {
-		if (tfind(target, &entry->writer->skipped, compare_paths))
-			return skip(entry, err);
+		if (path_set_has(&entry->writer->skipped, target))
+			return skip_node(entry, err);
 		return error_set(
 			err, ERROR_INVALID,
 			"it is a hard link to /%s, which is not a file earlier in the archive",
@@ -197,22 +197,38 @@ static int write_root(const struct placement *entry, struct error *err)
 	if (archive_entry_filetype(entry->header) != AE_IFDIR)
 		return error_set(err, ERROR_INVALID, "the root has to be a directory");
 	tree_leave(&entry->writer->tree);
+	metadata_clear_attributes(entry->writer->tree.root_fd);
 	return apply_metadata(entry, entry->writer->tree.root_fd, err);
+}
+
+static int write_whiteout(const struct placement *entry, const char *parent, struct error *err)
+{
+	struct entry_writer *writer = entry->writer;
+
+	if (!writer->is_layer)
+		warnings_add(&writer->warnings, WARNING_WHITEOUT, entry->path);
+	if (writer->has_lower && !whiteout_in_path(parent) &&
+	    whiteout_apply(&writer->tree, &writer->touched, parent, entry->name) < 0)
+		return fail("apply the whiteout", err);
+
+	/* Docker may write a layer's whiteouts as hard links to the first of them. */
+	return skip(entry, err);
 }
 
 static int write_named(struct placement *entry, struct error *err)
 {
-	struct warnings *warnings = &entry->writer->warnings;
+	struct entry_writer *writer = entry->writer;
 	char parent[PATH_MAX];
 
 	entry->name = path_split(entry->path, parent);
-	entry->dir_fd = tree_enter(&entry->writer->tree, parent);
+	if (whiteout_in_path(entry->path))
+		return write_whiteout(entry, parent, err);
+	entry->dir_fd = tree_enter(&writer->tree, parent);
 	if (entry->dir_fd < 0)
 		return fail("make its parent directory", err);
-	if (text_starts_with(entry->name, ".wh.")) {
-		warnings_add(warnings, WARNING_WHITEOUT, entry->path);
-		return skip(entry, err);
-	}
+	if (writer->has_lower &&
+	    whiteout_spare(&writer->touched, writer->tree.current_path, entry->name, err) < 0)
+		return -1;
 	if (archive_entry_hardlink(entry->header))
 		return write_hard_link(entry, err);
 
@@ -228,8 +244,8 @@ static int write_named(struct placement *entry, struct error *err)
 	case AE_IFBLK:
 		/* Every session has a /dev of its own, so nobody misses the image's. */
 		if (!text_starts_with(entry->path, "dev/"))
-			warnings_add(warnings, WARNING_DEVICE, entry->path);
-		return skip(entry, err);
+			warnings_add(&writer->warnings, WARNING_DEVICE, entry->path);
+		return skip_node(entry, err);
 	default:
 		return error_set(err, ERROR_INVALID, "the entry is of an unknown type");
 	}
@@ -251,5 +267,6 @@ int entry_write(struct entry_writer *writer, struct archive_entry *header, struc
 void entry_writer_release(struct entry_writer *writer)
 {
 	tree_leave(&writer->tree);
-	tdestroy(writer->skipped, free);
+	path_set_clear(&writer->skipped);
+	path_set_clear(&writer->touched);
 }

@@ -1,6 +1,7 @@
 /* Writing one entry of a tar into a tree. */
 #pragma once
 
+#include "images/unpack/path.h"
 #include "images/unpack/tar.h"
 #include "images/unpack/tree.h"
 #include "images/unpack/warnings.h"
@@ -10,7 +11,11 @@ struct entry_writer {
 	struct tar *tar;
 	struct tree tree;
 	struct warnings warnings;
-	void *skipped; /* the paths of skipped entries, for tsearch() */
+	struct path_set skipped;
+
+	bool is_layer;           /* so whiteouts count */
+	bool has_lower;          /* there is something for them to hide */
+	struct path_set touched; /* if so, what this layer has written: see whiteout.h */
 };
 
 /* Whatever has the entry's name is replaced, unless both are directories. */

@@ -1,9 +1,18 @@
-/* From an archive's bytes to a root filesystem. The caller is confined already. */
+/*
+ * The jobs that parse, as protocol.h describes them. The caller is confined already, and the trees
+ * are in its root directory.
+ */
 #pragma once
 
 #include "images/unpack/protocol.h"
 #include "runtime/base/error.h"
 
-/* Makes the directory `path` and fills it, reading `input_fd` to its end. Clears the umask. */
-MUST_CHECK int extract_archive(int input_fd, const char *path, const struct unpack_limits *limits,
+/* Leaves `plan_fd` empty for a root filesystem. */
+MUST_CHECK int extract_archive(int input_fd, int plan_fd, const struct unpack_request *request,
 			       struct unpack_report *report, struct error *err);
+
+MUST_CHECK int extract_image(int plan_fd, const struct unpack_request *request,
+			     struct unpack_report *report, struct error *err);
+
+MUST_CHECK int extract_layer(int input_fd, const struct unpack_request *request,
+			     struct unpack_report *report, struct error *err);

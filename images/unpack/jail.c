@@ -29,6 +29,8 @@
 #define SANITIZED 0
 #endif
 
+#define INERT (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC)
+
 /* Within the user namespace: to give files their owners, and then still write and date them. */
 static const int capabilities[] = { CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID };
 
@@ -47,11 +49,14 @@ static const struct syscall_policy policy = {
 		   "openat openat2 getdents64 fstat newfstatat statx readlinkat "
 		   "mkdirat symlinkat linkat unlinkat renameat renameat2 "
 		   "umask fchmod fchown fchownat utimensat fsetxattr "
+		   "fgetxattr flistxattr fremovexattr copy_file_range sysinfo "
 		   "brk munmap mremap madvise futex sigaltstack rt_sigreturn restart_syscall "
 		   "exit exit_group",
 	.rules = rules,
 	.rule_count = COUNT_OF(rules),
 };
+
+static const struct syscall_rule stub_rule = { "mknodat", 0, { { 2, S_IFMT, S_IFSOCK } } };
 
 static int create_user_namespace(uid_t first_id, struct error *err)
 {
@@ -63,10 +68,9 @@ static int create_user_namespace(uid_t first_id, struct error *err)
 	return user_namespace_create(proc_fd, &map, NULL, err);
 }
 
-static int mount_destination(int directory_fd, int userns_fd, struct error *err)
+static int mount_destination(int directory_fd, unsigned flags, int userns_fd, struct error *err)
 {
-	struct mount_attr inert = { .attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
-						MOUNT_ATTR_NOEXEC };
+	struct mount_attr inert = { .attr_set = INERT | flags };
 	AUTO_CLOSE int fd =
 		open_tree(directory_fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
 
@@ -75,6 +79,29 @@ static int mount_destination(int directory_fd, int userns_fd, struct error *err)
 	if (user_namespace_map_mount(userns_fd, fd, err) < 0)
 		return error_prefix(err, "cannot keep images in the state directory");
 	return take_fd(&fd);
+}
+
+static int mount_nothing(struct error *err)
+{
+	AUTO_CLOSE int context = fsopen("tmpfs", FSOPEN_CLOEXEC);
+	int fd = context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0
+			 ? -1
+			 : fsmount(context, FSMOUNT_CLOEXEC, INERT | MOUNT_ATTR_RDONLY);
+
+	return fd < 0 ? error_sys(err, "cannot make an empty root") : fd;
+}
+
+static int mount_views(const struct jail_options *options, int userns_fd, struct error *err)
+{
+	for (size_t i = 0; i < options->view_count; i++) {
+		AUTO_CLOSE int outside_fd = options->view_fds[i];
+
+		options->view_fds[i] =
+			mount_destination(outside_fd, MOUNT_ATTR_RDONLY, userns_fd, err);
+		if (options->view_fds[i] < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int lower_limit(int resource, rlim_t most)
@@ -103,16 +130,18 @@ static int limit_resources(struct error *err)
 	return 0;
 }
 
-int jail_enter(int directory_fd, uid_t first_id, struct error *err)
+int jail_enter(const struct jail_options *options, struct error *err)
 {
-	AUTO_CLOSE int outside_fd = directory_fd;
-	AUTO_CLOSE int userns_fd = create_user_namespace(first_id, err);
+	const struct syscall_policy policies[] = { policy, { "", &stub_rule, 1, false } };
+	AUTO_CLOSE int outside_fd = options->directory_fd;
+	AUTO_CLOSE int userns_fd = create_user_namespace(options->first_id, err);
 	if (userns_fd < 0)
 		return -1;
 
 	/* This one stays open: closing it would unmount the root. */
-	int root_fd = mount_destination(outside_fd, userns_fd, err);
-	if (root_fd < 0 || limit_resources(err) < 0)
+	int root_fd = outside_fd < 0 ? mount_nothing(err)
+				     : mount_destination(outside_fd, 0, userns_fd, err);
+	if (root_fd < 0 || mount_views(options, userns_fd, err) < 0 || limit_resources(err) < 0)
 		return -1;
 	if (unshare(CLONE_NEWNET | CLONE_NEWIPC) < 0)
 		return error_sys(err, "cannot take the network from the unpacker");
@@ -126,5 +155,5 @@ int jail_enter(int directory_fd, uid_t first_id, struct error *err)
 	/* A change of ids resets both, so they come last. */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
 		return error_sys(err, "cannot tie the unpacker to the manager");
-	return syscall_filter_enter(&policy, 1, err);
+	return syscall_filter_enter(policies, options->makes_stubs ? 2 : 1, err);
 }

@@ -2,32 +2,97 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "images/digest.h"
+#include "images/plan.h"
 #include "images/unpack/erase.h"
 #include "images/unpack/extract.h"
 #include "images/unpack/jail.h"
+#include "images/unpack/oci_archive.h"
 #include "images/unpack/protocol.h"
+#include "images/unpack/share.h"
+#include "images/unpack/skeleton.h"
 #include "runtime/base/message.h"
 
 typedef int job_function(const struct unpack_request *request, struct unpack_report *report,
 			 struct error *err);
 
+/* OpenSSL and jansson set themselves up on first use, with calls that the jail refuses. */
+static int confine(const struct unpack_request *request, struct jail_options options,
+		   struct error *err)
+{
+	char unused[IMAGE_DIGEST_SIZE];
+
+	json_object_seed(0);
+	options.first_id = request->first_id;
+	return digest_of("", 0, unused, err) < 0 ? -1 : jail_enter(&options, err);
+}
+
+#define IN_DIRECTORY(...) ((struct jail_options){ .directory_fd = UNPACK_FD_FIRST, __VA_ARGS__ })
+
 static int run_extract(const struct unpack_request *request, struct unpack_report *report,
 		       struct error *err)
 {
-	if (jail_enter(UNPACK_FD_DIRECTORY, request->first_id, err) < 0)
+	if (confine(request, IN_DIRECTORY(), err) < 0)
+		return -1;
+	return extract_archive(UNPACK_FD_SECOND, UNPACK_FD_THIRD, request, report, err);
+}
+
+static int run_apply(const struct unpack_request *request, struct unpack_report *report,
+		     struct error *err)
+{
+	if (confine(request, IN_DIRECTORY(), err) < 0)
+		return -1;
+	return extract_image(UNPACK_FD_SECOND, request, report, err);
+}
+
+static int run_stack(const struct unpack_request *request, struct unpack_report *report,
+		     struct error *err)
+{
+	if (confine(request, IN_DIRECTORY(), err) < 0)
+		return -1;
+	return extract_layer(UNPACK_FD_SECOND, request, report, err);
+}
+
+static int run_skeleton(const struct unpack_request *request, struct unpack_report *report,
+			struct error *err)
+{
+	if (confine(request, IN_DIRECTORY(.makes_stubs = true), err) < 0)
+		return -1;
+	return skeleton_make(request, err);
+}
+
+static int run_share(const struct unpack_request *request, struct unpack_report *report,
+		     struct error *err)
+{
+	if (confine(request, IN_DIRECTORY(), err) < 0)
+		return -1;
+	return share_files(request, report, err);
+}
+
+static int run_export(const struct unpack_request *request, struct unpack_report *report,
+		      struct error *err)
+{
+	int trees[OCI_ARCHIVE_MAX_TREES] = { UNPACK_FD_THIRD, UNPACK_FD_FOURTH };
+	struct jail_options jail = { .directory_fd = -1,
+				     .view_fds = trees,
+				     .view_count = request->with_scratch ? 2 : 1 };
+
+	if (confine(request, jail, err) < 0)
 		return -1;
 
-	/*
-	 * The tree is one level below the jail's root, so that the C library never takes a file
-	 * from the archive for its own configuration or modules.
-	 */
-	return extract_archive(UNPACK_FD_SECOND, "/" UNPACK_TREE, &request->limits, report, err);
+	AUTO_JSON json_t *images = plan_read(UNPACK_FD_SECOND, err);
+	if (!images)
+		return -1;
+	return oci_archive_write(UNPACK_FD_FIRST, json_array_get(images, 0), trees, jail.view_count,
+				 err);
 }
 
 static int run_sync(const struct unpack_request *request, struct unpack_report *report,
 		    struct error *err)
 {
-	if (syncfs(UNPACK_FD_DIRECTORY) < 0)
+	if (*request->name && erase_at(UNPACK_FD_FIRST, request->name) < 0)
+		return error_sys(err, "cannot delete the unpacked archive");
+	if (syncfs(UNPACK_FD_FIRST) < 0)
 		return error_sys(err, "cannot write the image to disk");
 	return 0;
 }
@@ -37,7 +102,7 @@ static int run_erase(const struct unpack_request *request, struct unpack_report 
 {
 	if (fsync(UNPACK_FD_SECOND) < 0)
 		return error_sys(err, "cannot write the list of images to disk");
-	if (erase_at(UNPACK_FD_DIRECTORY, request->name) < 0)
+	if (erase_at(UNPACK_FD_FIRST, request->name) < 0)
 		return error_sys(err, "cannot delete %s from the image store", request->name);
 	return 0;
 }
@@ -48,9 +113,10 @@ static job_function *find_job(const char *name)
 		const char *name;
 		job_function *run;
 	} jobs[] = {
-		{ UNPACK_JOB_EXTRACT, run_extract },
-		{ UNPACK_JOB_SYNC, run_sync },
-		{ UNPACK_JOB_ERASE, run_erase },
+		{ UNPACK_JOB_EXTRACT, run_extract }, { UNPACK_JOB_APPLY, run_apply },
+		{ UNPACK_JOB_STACK, run_stack },     { UNPACK_JOB_SKELETON, run_skeleton },
+		{ UNPACK_JOB_SHARE, run_share },     { UNPACK_JOB_EXPORT, run_export },
+		{ UNPACK_JOB_SYNC, run_sync },       { UNPACK_JOB_ERASE, run_erase },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(jobs); i++)

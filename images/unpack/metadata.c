@@ -8,6 +8,7 @@
 
 #include <archive.h>
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/xattr.h>
@@ -84,11 +85,46 @@ int metadata_apply(int fd, struct archive_entry *header, const char *path,
 int metadata_apply_at(int dir_fd, const char *name, struct archive_entry *header, const char *path,
 		      struct warnings *warnings)
 {
-	struct metadata metadata = read_metadata(header, path, warnings);
+	if (archive_entry_filetype(header) == AE_IFIFO) {
+		AUTO_CLOSE int fd =
+			openat(dir_fd, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 
+		return fd < 0 ? -1 : metadata_apply(fd, header, path, warnings);
+	}
+
+	struct metadata metadata = read_metadata(header, path, warnings);
 	if (archive_entry_xattr_count(header))
 		warnings_add(warnings, WARNING_ATTRIBUTE, path);
 	if (fchownat(dir_fd, name, metadata.uid, metadata.gid, AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
 	return utimensat(dir_fd, name, metadata.times, AT_SYMLINK_NOFOLLOW);
+}
+
+void metadata_clear_attributes(int fd)
+{
+	char names[XATTR_LIST_MAX];
+	ssize_t length = flistxattr(fd, names, sizeof(names));
+
+	for (ssize_t at = 0; at < length; at += strlen(names + at) + 1)
+		if (may_keep(names + at))
+			fremovexattr(fd, names + at);
+}
+
+int metadata_read_attributes(int fd, struct archive_entry *header)
+{
+	char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+	ssize_t length = flistxattr(fd, names, sizeof(names));
+
+	if (length < 0 && errno != ENOTSUP)
+		return -1;
+	for (ssize_t at = 0; at < length; at += strlen(names + at) + 1) {
+		if (!may_keep(names + at))
+			continue;
+
+		ssize_t size = fgetxattr(fd, names + at, value, sizeof(value));
+		if (size < 0)
+			return -1;
+		archive_entry_xattr_add_entry(header, names + at, value, size);
+	}
+	return archive_entry_xattr_count(header);
 }

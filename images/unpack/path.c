@@ -1,5 +1,6 @@
 #include "images/unpack/path.h"
 
+#include <search.h>
 #include <string.h>
 
 #include "images/unpack/limits.h"
@@ -42,4 +43,44 @@ const char *path_split(const char *path, char parent[PATH_MAX])
 	memcpy(parent, path, length);
 	parent[length] = '\0';
 	return slash ? slash + 1 : path;
+}
+
+int path_append(char path[PATH_MAX], const char *name, size_t length)
+{
+	size_t used = strlen(path);
+
+	if (used + 1 + length >= PATH_MAX) {
+		errno = ENAMETOOLONG;
+		return -1;
+	}
+	if (used)
+		path[used++] = '/';
+	*(char *)mempcpy(path + used, name, length) = '\0';
+	return 0;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+int path_set_add(struct path_set *set, const char *path, struct error *err)
+{
+	AUTO_FREE char *copy = strdup(path);
+	char **node = copy ? tsearch(copy, &set->tree, compare_paths) : NULL;
+
+	if (!node)
+		return error_set(err, ERROR_TOO_LARGE,
+				 "there are too many paths to keep in memory");
+	return *node == copy && take_ptr(&copy);
+}
+
+bool path_set_has(const struct path_set *set, const char *path)
+{
+	return tfind(path, &set->tree, compare_paths);
+}
+
+void path_set_clear(struct path_set *set)
+{
+	tdestroy(take_ptr(&set->tree), free);
 }

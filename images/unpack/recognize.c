@@ -51,58 +51,79 @@ static bool is_system(int root_fd, const char *folder)
 }
 
 /* Web applications have a manifest.json too, so look inside. */
-static bool has_docker_manifest(int root_fd)
+static bool has_docker_manifest(int root_fd, const char *folder)
 {
-	struct stat info;
-	char text[8192];
+	char text[8192] = "";
+	AUTO_CLOSE int dir_fd = file_open_in_root(root_fd, folder, O_PATH | O_DIRECTORY, 0);
+	AUTO_CLOSE int fd = file_open_in_root(dir_fd, "manifest.json", O_RDONLY | O_NONBLOCK, 0);
 
-	return fstatat(root_fd, "manifest.json", &info, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       S_ISREG(info.st_mode) &&
-	       file_read_at(root_fd, "manifest.json", text, sizeof(text)) > 0 &&
-	       strstr(text, "\"Config\"") &&
+	return read(fd, text, sizeof(text) - 1) > 0 && strstr(text, "\"Config\"") &&
 	       (strstr(text, "\"Layers\"") || strstr(text, "\"RepoTags\""));
 }
 
-static int refuse_image(const char *kind, struct error *err)
+static bool has_images(int root_fd, const char *folder)
 {
-	error_set(err, ERROR_INVALID,
-		  "this is %s, and only root filesystem tarballs can be imported", kind);
-	return error_remedy(err, "flatten the image with `docker export $(docker create IMAGE) "
-				 "> image.tar`; podman has the same commands");
+	return !is_system(root_fd, folder) &&
+	       (has_docker_manifest(root_fd, folder) || holds(root_fd, folder, "oci-layout") ||
+		(holds(root_fd, folder, "index.json") && holds(root_fd, folder, "blobs")));
 }
 
-int recognize_root_filesystem(int root_fd, struct warnings *warnings, struct error *err)
+/* What the top of a tree holds. */
+struct survey {
+	size_t count;
+	bool has_layer;
+	char last[NAME_MAX + 1], system[NAME_MAX + 1];
+};
+
+static int take_survey(int root_fd, struct survey *survey, struct error *err)
 {
-	char folder[NAME_MAX + 1] = "";
-	bool has_layer = false;
-	size_t count = 0;
-
-	if (is_system(root_fd, "."))
-		return 0;
-
 	AUTO_DIR DIR *top = file_list_at(root_fd, ".");
+
 	if (!top)
 		return error_sys(err, "cannot list the unpacked image");
-	for (struct dirent *entry; (entry = file_next_entry(top)); count++) {
+	for (struct dirent *entry; (entry = file_next_entry(top)); survey->count++) {
 		const char *name = entry->d_name;
 
-		if (strspn(name, "0123456789abcdef") == 64 && holds(root_fd, name, "layer.tar"))
-			has_layer = true;
+		if (strspn(name, "0123456789abcdef") == 64 &&
+		    (holds(root_fd, name, "layer.tar") || text_starts_with(name + 64, ".tar") ||
+		     holds(root_fd, ".", "version")))
+			survey->has_layer = true;
 		if (entry->d_type == DT_DIR && is_system(root_fd, name))
-			text_copy(folder, sizeof(folder), name);
+			text_copy(survey->system, sizeof(survey->system), name);
+		text_copy(survey->last, sizeof(survey->last), name);
 	}
+	return 0;
+}
 
-	if (count == 0) {
+int recognize_tree(int root_fd, char folder[NAME_MAX + 1], struct warnings *warnings,
+		   struct error *err)
+{
+	struct survey survey = { 0 };
+
+	if (is_system(root_fd, "."))
+		return RECOGNIZED_ROOT;
+	if (take_survey(root_fd, &survey, err) < 0)
+		return -1;
+	if (survey.count == 0) {
 		error_set(err, ERROR_INVALID, "the archive holds no files");
 		return error_remedy(err, MAKE_A_TAR);
 	}
-	if (has_docker_manifest(root_fd))
-		return refuse_image("a `docker save` archive", err);
-	if (holds(root_fd, ".", "oci-layout"))
-		return refuse_image("an OCI image archive", err);
-	if (has_layer || holds(root_fd, "blobs", "sha256"))
-		return refuse_image("an image archive with no manifest", err);
-	if (*folder)
-		warnings_add(warnings, WARNING_NESTED, folder);
-	return 0;
+
+	/* `tar -c FOLDER` puts a layout one level down. */
+	text_copy(folder, NAME_MAX + 1,
+		  survey.count == 1 && has_images(root_fd, survey.last) ? survey.last : ".");
+	if (has_images(root_fd, folder))
+		return RECOGNIZED_IMAGES;
+	if (survey.has_layer || holds(root_fd, "blobs", "sha256"))
+		return recognize_no_manifest(err);
+	if (*survey.system)
+		warnings_add(warnings, WARNING_NESTED, survey.system);
+	return RECOGNIZED_ROOT;
+}
+
+int recognize_no_manifest(struct error *err)
+{
+	error_set(err, ERROR_INVALID, "this is an image archive with no manifest that can be read");
+	return error_remedy(err, "write it again with `docker save`, `podman save` or "
+				 "`skopeo copy ... oci-archive:FILE`");
 }

@@ -19,7 +19,8 @@ struct tar {
 	bool stream_ended;
 	char head[RECOGNIZE_HEAD_SIZE];
 
-	uint64_t max_bytes;
+	struct tar_options options;
+	uint64_t room; /* for contents */
 	uint64_t stream_bytes;
 	uint64_t content_bytes;
 	uint64_t entries;
@@ -33,7 +34,7 @@ static int too_large(const struct tar *tar, struct error *err)
 	char limit[UNITS_TEXT_SIZE];
 
 	error_set(err, ERROR_TOO_LARGE, "the archive unpacks to more than the limit of %s",
-		  units_format_size(limit, tar->max_bytes));
+		  units_format_size(limit, tar->options.max_bytes));
 	return error_remedy(err, "leave large data out of the image, and give it with --mount");
 }
 
@@ -60,6 +61,8 @@ static la_ssize_t feed_archive(struct archive *archive, void *context, const voi
 	if (n > 0 && tar->stream_bytes == 0)
 		memcpy(tar->head, *data,
 		       (size_t)n < sizeof(tar->head) ? (size_t)n : sizeof(tar->head));
+	if (n > 0 && tar->options.hash)
+		digest_add(tar->options.hash, *data, n);
 	if (n > 0)
 		tar->stream_bytes += n;
 	return n;
@@ -82,14 +85,17 @@ static int open_archive(struct tar *tar, struct error *err)
 
 	/* Reading on past an end marker reaches checksums, and the rest of `cat a.tar b.tar`. */
 	if (!tar->archive || archive_read_support_format_tar(tar->archive) != ARCHIVE_OK ||
-	    archive_read_set_options(tar->archive, "read_concatenated_archives") != ARCHIVE_OK)
+	    (tar->options.is_layer
+		     ? archive_read_support_format_empty(tar->archive)
+		     : archive_read_set_options(tar->archive, "read_concatenated_archives")) !=
+		    ARCHIVE_OK)
 		return error_set(err, ERROR_INTERNAL, "cannot set up libarchive");
 	if (archive_read_open(tar->archive, tar, NULL, feed_archive, NULL) != ARCHIVE_OK)
 		return explain_failure(tar, err);
 	return 0;
 }
 
-struct tar *tar_open(int fd, uint64_t max_bytes, struct error *err)
+struct tar *tar_open(int fd, const struct tar_options *options, struct error *err)
 {
 	struct tar *tar = calloc(1, sizeof(*tar));
 
@@ -97,7 +103,8 @@ struct tar *tar_open(int fd, uint64_t max_bytes, struct error *err)
 		error_sys(err, "cannot read the archive");
 		return NULL;
 	}
-	tar->max_bytes = max_bytes;
+	tar->options = *options;
+	tar->room = options->max_bytes - options->spent_bytes;
 	tar->stream = stream_open(fd, err);
 	if (tar->stream && open_archive(tar, err) == 0)
 		return tar;
@@ -120,6 +127,10 @@ int tar_next_entry(struct tar *tar, struct archive_entry **entry, struct error *
 {
 	int status = tar->ended ? ARCHIVE_EOF : archive_read_next_header(tar->archive, entry);
 
+	/* Digests and checksums cover what follows a layer's end marker too. */
+	while (status == ARCHIVE_EOF && tar->options.is_layer && !tar->stream_ended &&
+	       !tar->stream_failed)
+		feed_archive(tar->archive, tar, &(const void *){ NULL });
 	if (status == ARCHIVE_EOF && tar->stream_ended)
 		return 0;
 	if (status != ARCHIVE_OK && !(status == ARCHIVE_WARN && kept_raw_name(tar->archive)))
@@ -128,7 +139,7 @@ int tar_next_entry(struct tar *tar, struct archive_entry **entry, struct error *
 	tar->entry_size = archive_entry_size(*entry);
 	tar->entry_read = 0;
 	if (archive_entry_sparse_count(*entry) == 0 && archive_entry_filetype(*entry) == AE_IFREG &&
-	    (uint64_t)tar->entry_size > tar->max_bytes - tar->content_bytes)
+	    (uint64_t)tar->entry_size > tar->room - tar->content_bytes)
 		return too_large(tar, err);
 	return 1;
 }
@@ -148,7 +159,7 @@ int tar_next_block(struct tar *tar, struct tar_block *block, struct error *err)
 	if (offset < tar->entry_read || offset > tar->entry_size ||
 	    block->length > (uint64_t)(tar->entry_size - offset))
 		return input_damaged(err, "the pieces of a sparse file do not fit it");
-	if (block->length > tar->max_bytes - tar->content_bytes)
+	if (block->length > tar->room - tar->content_bytes)
 		return too_large(tar, err);
 	block->offset = offset;
 	tar->entry_read = offset + block->length;

@@ -7,6 +7,7 @@
 #include <archive_entry.h>
 #include <stdint.h>
 
+#include "images/digest.h"
 #include "runtime/base/error.h"
 
 struct tar;
@@ -17,8 +18,17 @@ struct tar_block {
 	int64_t offset; /* in the file; what no block covers is a hole */
 };
 
-/* Borrows `fd`. The contents of the files may add up to `max_bytes`. */
-struct tar *tar_open(int fd, uint64_t max_bytes, struct error *err);
+struct tar_options {
+	uint64_t max_bytes;   /* of the files' contents */
+	uint64_t spent_bytes; /* by earlier archives under the same limit */
+
+	/* A layer may be empty. It stops at its end marker, as for all that scan or run images. */
+	bool is_layer;
+	struct digest_state *hash; /* is given all of the uncompressed bytes; or NULL */
+};
+
+/* Borrows `fd`. */
+struct tar *tar_open(int fd, const struct tar_options *options, struct error *err);
 
 /* Returns 1 with an entry, which lasts until the next call, or 0 at the end of the input. */
 MUST_CHECK int tar_next_entry(struct tar *tar, struct archive_entry **entry, struct error *err);

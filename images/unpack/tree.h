@@ -5,7 +5,6 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -18,16 +17,15 @@ struct tree {
 
 	/* Archives list a directory's entries together, so the last one entered stays open. */
 	int current_fd;
-	char current_path[PATH_MAX];
+	char current_path[PATH_MAX]; /* through no link */
 	struct timespec current_mtime;
-	bool stale; /* `current_path` may lead elsewhere by now */
 };
 
 /* Returns the directory `path`, borrowed until the next call. Missing ones are made, as 0755. */
 MUST_CHECK int tree_enter(struct tree *tree, const char *path);
 
-/* Deletes `name` from the entered directory, to make way for a later entry. */
-MUST_CHECK int tree_erase(struct tree *tree, const char *name);
+/* The same, but makes nothing. */
+MUST_CHECK int tree_enter_existing(struct tree *tree, const char *path);
 
 /* Closes the entered directory, and gives it back the time that it had. */
 void tree_leave(struct tree *tree);

@@ -15,6 +15,8 @@ static const char *const texts[WARNING_KINDS] = {
 	[WARNING_ACL] = "access control lists were dropped",
 	[WARNING_WHITEOUT] = "this seems to be one layer of an image; its whiteouts were skipped",
 	[WARNING_NESTED] = "there is no /bin, /usr or /etc; tar may have needed -C for this folder",
+	[WARNING_TAG] = "tags that cannot be an image's name were left out",
+	[WARNING_PLATFORM] = "images that are not for this platform were left out",
 };
 
 void warnings_add(struct warnings *warnings, enum warning_kind kind, const char *path)
@@ -33,7 +35,8 @@ void warnings_report(const struct warnings *warnings, struct unpack_report *repo
 		if (count > 1)
 			snprintf(more, sizeof(more), " and %" PRIu64 " more", count - 1);
 		if (count > 0)
-			snprintf(report->warnings[line++], UNPACK_WARNING_SIZE, "%s: /%s%s",
-				 texts[kind], warnings->first_paths[kind], more);
+			snprintf(report->warnings[line++], UNPACK_WARNING_SIZE, "%s: %s%s%s",
+				 texts[kind], kind < WARNING_TAG ? "/" : "",
+				 warnings->first_paths[kind], more);
 	}
 }

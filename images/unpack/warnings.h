@@ -10,6 +10,8 @@ enum warning_kind {
 	WARNING_ACL,
 	WARNING_WHITEOUT,
 	WARNING_NESTED,
+	WARNING_TAG, /* from here on they are about names, not paths */
+	WARNING_PLATFORM,
 	WARNING_KINDS,
 };
 

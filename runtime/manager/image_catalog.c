@@ -1,24 +1,30 @@
 #include "runtime/manager/image_catalog.h"
 
-#include "runtime/base/log.h"
+#include "images/digest.h"
 #include "runtime/base/text.h"
-#include "runtime/manager/events.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
 
-#define DIGEST_PREFIX "sha256:"
 #define SHORTEST_DIGEST 12
 
 static const char *const steps[] = {
-	/* Tenants that import the same bytes share the tree, and each has a row. */
+	/* Tenants that import the same root filesystem share the tree, and each has a row. */
 	"CREATE TABLE images ("
 	"  tenant TEXT NOT NULL,"
 	"  digest TEXT NOT NULL,"
+	"  tree TEXT NOT NULL,"
+	"  scratch TEXT," /* a second tree */
+	"  platform TEXT NOT NULL,"
+	"  config JSON_TEXT NOT NULL,"
+	"  layers JSON_TEXT NOT NULL,"
 	"  bytes INTEGER NOT NULL,"
 	"  entries INTEGER NOT NULL,"
 	"  warnings JSON_TEXT NOT NULL,"
 	"  created_at TIME_INTEGER NOT NULL,"
 	"  PRIMARY KEY (tenant, digest));"
+	"CREATE INDEX images_by_tree ON images (tree);"
+	"CREATE INDEX images_by_scratch ON images (scratch);"
+	"CREATE INDEX images_by_age ON images (tenant, created_at);"
 	"CREATE TABLE image_names ("
 	"  tenant TEXT NOT NULL,"
 	"  name TEXT NOT NULL,"
@@ -26,6 +32,7 @@ static const char *const steps[] = {
 	"  digest TEXT NOT NULL,"
 	"  PRIMARY KEY (tenant, name),"
 	"  FOREIGN KEY (tenant, digest) REFERENCES images ON DELETE CASCADE);"
+	"CREATE INDEX image_names_by_image ON image_names (tenant, digest);"
 	"CREATE TRIGGER forget_images AFTER UPDATE OF removed_at ON tenants BEGIN"
 	"  DELETE FROM images WHERE tenant = OLD.name;"
 	"END",
@@ -35,7 +42,7 @@ static const char *const steps[] = {
 const struct schema schema_images = { "images", steps };
 
 #define PUBLIC_COLUMNS                                                                             \
-	"digest, tenant, bytes, entries, created_at, warnings,"                                    \
+	"digest, tenant, bytes, entries, created_at, warnings, platform, config, layers, scratch," \
 	" (SELECT group_concat(name, ' ') FROM (SELECT name FROM image_names AS n"                 \
 	"  WHERE n.tenant = images.tenant AND n.digest = images.digest AND NOT is_source"          \
 	"  ORDER BY name)) AS names"
@@ -43,12 +50,20 @@ const struct schema schema_images = { "images", steps };
 static json_t *find_by_name(struct manager *manager, const struct caller *caller, const char *name,
 			    struct error *err)
 {
-	/* A source's key describes a file on its client's machine, so is not shared. */
-	return database_row(manager->database, err,
-			    "SELECT tenant, digest, NOT is_source AS named FROM image_names"
-			    " WHERE name = ?1 AND tenant IN (?2, ?3)"
-			    " AND (tenant = ?2 OR NOT is_source) ORDER BY tenant != ?2 LIMIT 1",
-			    AS_TEXT(name), AS_TEXT(caller->tenant), AS_TEXT(OPERATOR_TENANT));
+	/*
+	 * A name is also tried as docker would complete or shorten it. A source's key describes a
+	 * file on its client's machine, so is not shared.
+	 */
+	return database_row(
+		manager->database, err,
+		"SELECT tenant, digest, iif(is_source, NULL, name) AS name FROM image_names"
+		" WHERE name IN (?1, ?4, ?4 || ':latest',"
+		"  iif(?4 GLOB '*:latest', substr(?4, 1, length(?4) - 7), NULL))"
+		" AND tenant IN (?2, ?3)"
+		" AND (NOT is_source OR (tenant = ?2 AND name = ?1))"
+		" ORDER BY tenant != ?2, name != ?1, length(name) LIMIT 1",
+		AS_TEXT(name), AS_TEXT(caller->tenant), AS_TEXT(OPERATOR_TENANT),
+		AS_TEXT(image_name_shorten(name)));
 }
 
 static json_t *find_by_digest(struct manager *manager, const struct caller *caller,
@@ -77,7 +92,7 @@ static json_t *find_by_digest(struct manager *manager, const struct caller *call
 	return rows && !first ? json_null() : json_incref(first);
 }
 
-/* Returns {tenant, digest, named}. */
+/* Returns {tenant, digest}, with the `name` if that is what matched. */
 static json_t *find(struct manager *manager, const struct caller *caller, const char *reference,
 		    struct error *err)
 {
@@ -92,33 +107,51 @@ static json_t *find(struct manager *manager, const struct caller *caller, const 
 	return NULL;
 }
 
-int image_catalog_resolve(struct manager *manager, const struct caller *caller,
-			  const char *reference, char digest[IMAGE_DIGEST_SIZE], struct error *err)
+bool image_catalog_is_own_name(struct manager *manager, const struct caller *caller,
+			       const char *reference, char name[IMAGE_NAME_MAX_LENGTH + 1])
+{
+	struct error unused;
+	AUTO_JSON json_t *found = find_by_name(manager, caller, reference, &unused);
+
+	text_copy(name, IMAGE_NAME_MAX_LENGTH + 1, json_text(found, "name", ""));
+	return *name && strcmp(json_text(found, "tenant", ""), caller->tenant) == 0;
+}
+
+json_t *image_catalog_record(struct manager *manager, const struct caller *caller,
+			     const char *reference, struct error *err)
 {
 	AUTO_JSON json_t *found = find(manager, caller, reference, err);
-
 	if (!found)
-		return -1;
-	text_copy(digest, IMAGE_DIGEST_SIZE, json_text(found, "digest", ""));
-	return 0;
+		return NULL;
+
+	json_t *image = database_row(
+		manager->database, err,
+		"SELECT digest, tree, scratch, platform, config, layers,"
+		" coalesce(?3, (SELECT min(name) FROM image_names"
+		"  WHERE tenant = ?1 AND digest = ?2 AND NOT is_source)) AS names"
+		" FROM images WHERE tenant = ?1 AND digest = ?2",
+		AS_TEXT(json_text(found, "tenant", "")), AS_TEXT(json_text(found, "digest", "")),
+		AS_TEXT(json_text(found, "name", NULL)));
+
+	json_object_set_new(image, "names", json_pack("[s*]", json_text(image, "names", NULL)));
+	return image;
 }
 
 int image_catalog_choose(struct manager *manager, const struct caller *caller,
 			 const char *reference, struct image_choice *choice, struct error *err)
 {
-	*choice = (struct image_choice){ 0 };
-	if (image_catalog_resolve(manager, caller, reference, choice->digest, err) < 0)
-		return -1;
-	text_copy(choice->tree, sizeof(choice->tree), choice->digest);
-	choice->config = json_pack("{s[] ss ss s[] s[]}", "env", "user", "", "working_dir", "",
-				   "entrypoint", "cmd");
-	return json_built(choice->config, err) ? 0 : -1;
+	AUTO_JSON json_t *image = image_catalog_record(manager, caller, reference, err);
+
+	*choice = (struct image_choice){ .config = json_incref(json_object_get(image, "config")) };
+	text_copy(choice->digest, sizeof(choice->digest), json_text(image, "digest", ""));
+	text_copy(choice->tree, sizeof(choice->tree), json_text(image, "tree", ""));
+	text_copy(choice->scratch, sizeof(choice->scratch), json_text(image, "scratch", ""));
+	return image ? 0 : -1;
 }
 
 void image_choice_clear(struct image_choice *choice)
 {
 	json_decref(take_ptr(&choice->config));
-	json_decref(take_ptr(&choice->layers));
 }
 
 /* A tenant counts its own sessions, and the operator everyone's. */
@@ -146,6 +179,8 @@ static void complete(const struct manager *manager, const struct caller *caller,
 		name += length;
 	}
 	json_object_set_new(image, "names", names);
+	json_object_set_new(image, "has_scratch", json_boolean(json_text(image, "scratch", NULL)));
+	json_object_del(image, "scratch");
 	json_object_set_new(
 		image, "sessions",
 		json_integer(count_sessions(manager, caller, json_text(image, "digest", ""))));
@@ -189,85 +224,4 @@ json_t *image_catalog_list(struct manager *manager, const struct caller *caller,
 		complete(manager, caller, image);
 	}
 	return list;
-}
-
-static bool is_wanted(void *context, const char *digest)
-{
-	struct manager *manager = context;
-	struct error err;
-	AUTO_JSON json_t *row = database_row(
-		manager->database, &err,
-		"SELECT 1 FROM images WHERE digest = ?1 UNION ALL"
-		" SELECT 1 FROM sessions WHERE ended_at IS NULL AND image_digest = ?1 LIMIT 1",
-		AS_TEXT(digest));
-
-	/* When in doubt, it stays. */
-	return !json_is_null(row);
-}
-
-void image_catalog_sweep(struct manager *manager)
-{
-	image_store_sweep(manager->images, is_wanted, manager);
-}
-
-void image_catalog_collect(struct manager *manager, const char *digest)
-{
-	struct error err;
-
-	if (!is_wanted(manager, digest) && image_store_remove(manager->images, digest, &err) < 0)
-		log_error(&err);
-}
-
-static int remove_image(struct manager *manager, const struct caller *caller, const json_t *image,
-			struct error *err)
-{
-	const char *digest = json_text(image, "digest", "");
-	int64_t sessions = json_whole(image, "sessions");
-
-	if (sessions > 0) {
-		error_set(err, ERROR_CONFLICT, "image %s is in use by %jd session%s", digest,
-			  (intmax_t)sessions, sessions == 1 ? "" : "s");
-		return error_remedy(err, "destroy them first; `sessionctl ls` lists them");
-	}
-
-	/* Durable, or a loss of power could bring back a record with no tree. */
-	if (database_begin(manager->database, err) < 0 ||
-	    database_end(manager->database,
-			 database_run(manager->database, err,
-				      "DELETE FROM images WHERE tenant = ? AND digest = ?",
-				      AS_TEXT(caller->tenant), AS_TEXT(digest)),
-			 err) < 0)
-		return -1;
-	image_catalog_collect(manager, digest);
-	return 0;
-}
-
-json_t *image_catalog_remove(struct manager *manager, const struct caller *caller,
-			     const char *reference, struct error *err)
-{
-	AUTO_JSON json_t *found = find(manager, caller, reference, err);
-	AUTO_JSON json_t *image = found ? describe(manager, caller, found, err) : NULL;
-	int outcome;
-
-	if (!image)
-		return NULL;
-	if (strcmp(json_text(image, "tenant", ""), caller->tenant) != 0)
-		outcome = error_set(err, ERROR_FORBIDDEN, "image \"%s\" is the operator's",
-				    reference);
-	else if (json_whole(found, "named") && json_array_size(json_object_get(image, "names")) > 1)
-		outcome = database_run(manager->database, err,
-				       "DELETE FROM image_names WHERE tenant = ? AND name = ?",
-				       AS_TEXT(caller->tenant), AS_TEXT(reference));
-	else
-		outcome = remove_image(manager, caller, image, err);
-	if (outcome < 0)
-		return NULL;
-
-	struct error unrecorded;
-	if (events_record_for_tenant(manager, caller->tenant, caller, "image.removed",
-				     json_pack("{ss sO}", "reference", reference, "digest",
-					       json_object_get(image, "digest")),
-				     &unrecorded) < 0)
-		log_error(&unrecorded);
-	return take_ptr(&image);
 }

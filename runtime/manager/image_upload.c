@@ -1,21 +1,17 @@
 #include "runtime/manager/image_upload.h"
 
-#include <ctype.h>
 #include <sys/param.h>
 
-#include "images/import.h"
+#include "images/config.h"
 #include "images/unpack/limits.h"
 #include "runtime/base/clock.h"
-#include "runtime/base/text.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/image_catalog.h"
+#include "runtime/manager/image_transfer.h"
 #include "runtime/manager/tenant_state.h"
 
 /* For each image of each tenant. The oldest keys go, and their files are read once more. */
 #define SOURCES_KEPT 64
-
-/* Each is a process, and may fill the tenant's remaining quota before it is refused. */
-#define TENANT_MAX_UPLOADS 4
 
 struct image_upload {
 	struct manager *manager;
@@ -25,22 +21,6 @@ struct image_upload {
 	struct tenant *tenant;
 	bool bounded_by_quota;
 };
-
-static int check_name(const char *name, struct error *err)
-{
-	bool valid = isalnum((unsigned char)*name) && strlen(name) <= IMAGE_NAME_MAX_LENGTH;
-
-	for (const char *c = name; *c; c++)
-		valid &= isalnum((unsigned char)*c) || strchr("._/:-", *c);
-	if (valid && !text_starts_with(name, IMAGE_SOURCE_PREFIX) &&
-	    !text_starts_with(name, "sha256:"))
-		return 0;
-	error_set(err, ERROR_INVALID, "\"%s\" cannot be an image's name", name);
-	return error_remedy(err,
-			    "use up to %d letters, digits and ._/:- that start with a letter or "
-			    "digit, and not with \"sha256:\" or \"" IMAGE_SOURCE_PREFIX "\"",
-			    IMAGE_NAME_MAX_LENGTH);
-}
 
 static int store_name(const struct image_upload *upload, const char *name, bool is_source,
 		      const char *digest, struct error *err)
@@ -62,41 +42,88 @@ static int64_t check_quota(const struct image_upload *upload, uint64_t more, str
 	return stored < 0 || tenant_check_quotas(upload->tenant, &used, err) < 0 ? -1 : stored;
 }
 
-static int store(const struct image_upload *upload, const struct image_import_result *result,
-		 struct error *err)
+static int store_image(const struct image_upload *upload, const json_t *image, const char *name,
+		       struct error *err)
 {
-	struct database *database = upload->manager->database;
+	const char *digest = json_text(image, "digest", "");
+	json_t *tags = upload->options.ignore_tags ? NULL : json_object_get(image, "names"), *tag;
+	size_t i;
 
-	if (database_run(database, err, "INSERT OR IGNORE INTO images VALUES (?, ?, ?, ?, ?, ?)",
-			 AS_TEXT(upload->caller.tenant), AS_TEXT(result->digest),
-			 AS_WHOLE(result->bytes), AS_WHOLE(result->entries),
-			 AS_JSON(result->warnings), AS_WHOLE(clock_wall_ms())) < 0 ||
-	    store_name(upload, upload->options.name, false, result->digest, err) < 0 ||
-	    store_name(upload, upload->options.source, true, result->digest, err) < 0 ||
-	    check_quota(upload, 0, err) < 0 ||
-	    events_record_for_tenant(
-		    upload->manager, upload->caller.tenant, &upload->caller, "image.imported",
-		    json_pack("{ss ss?}", "digest", result->digest, "name", upload->options.name),
-		    err) < 0)
+	if (database_run(
+		    upload->manager->database, err,
+		    "INSERT OR IGNORE INTO images VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		    AS_TEXT(upload->caller.tenant), AS_TEXT(digest),
+		    AS_TEXT(json_text(image, "tree", "")),
+		    AS_TEXT(json_text(image, "scratch", NULL)),
+		    AS_TEXT(json_text(image, "platform", "")),
+		    AS_JSON(json_object_get(image, "config")),
+		    AS_JSON(json_object_get(image, "layers")), AS_WHOLE(json_whole(image, "bytes")),
+		    AS_WHOLE(json_whole(image, "entries")),
+		    AS_JSON(json_object_get(image, "warnings")), AS_WHOLE(clock_wall_ms())) < 0)
 		return -1;
-	return database_run(database, err,
+	json_array_foreach(tags, i, tag)
+		if (store_name(upload, json_string_value(tag), false, digest, err) < 0)
+			return -1;
+	return events_record_for_tenant(upload->manager, upload->caller.tenant, &upload->caller,
+					"image.imported",
+					json_pack("{ss ss? sO*}", "digest", digest, "name", name,
+						  "tags", json_array_size(tags) ? tags : NULL),
+					err);
+}
+
+static int store(const struct image_upload *upload, const json_t *images, struct error *err)
+{
+	const char *first = json_text(json_array_get(images, 0), "digest", "");
+	json_t *image;
+	size_t i;
+
+	json_array_foreach(images, i, image)
+		if (store_image(upload, image, i == 0 ? upload->options.name : NULL, err) < 0)
+			return -1;
+	if (store_name(upload, upload->options.name, false, first, err) < 0 ||
+	    store_name(upload, upload->options.source, true, first, err) < 0 ||
+	    check_quota(upload, 0, err) < 0)
+		return -1;
+	return database_run(upload->manager->database, err,
 			    "DELETE FROM image_names WHERE rowid IN (SELECT rowid FROM image_names"
 			    " WHERE tenant = ? AND digest = ? AND is_source"
 			    " ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-			    AS_TEXT(upload->caller.tenant), AS_TEXT(result->digest),
-			    AS_WHOLE(SOURCES_KEPT));
+			    AS_TEXT(upload->caller.tenant), AS_TEXT(first), AS_WHOLE(SOURCES_KEPT));
 }
 
-static json_t *catalog(const struct image_upload *upload, const struct image_import_result *result,
-		       struct error *err)
+/* The first image, with any more as its `others`. */
+static json_t *describe(const struct image_upload *upload, const json_t *images, struct error *err)
 {
-	struct manager *manager = upload->manager;
+	AUTO_JSON json_t *shown = json_array();
+	json_t *image;
+	size_t i;
 
-	if (database_begin(manager->database, err) == 0 &&
-	    database_end(manager->database, store(upload, result, err), err) == 0)
-		return image_catalog_show(manager, &upload->caller, result->digest, err);
-	image_catalog_collect(manager, result->digest);
-	return NULL;
+	json_array_foreach(images, i, image)
+		if (json_array_append_new(
+			    shown, image_catalog_show(upload->manager, &upload->caller,
+						      json_text(image, "digest", ""), err)) < 0)
+			return NULL;
+
+	json_t *first = json_incref(json_array_get(shown, 0));
+	if (json_array_remove(shown, 0) == 0 && json_array_size(shown) > 0) {
+		json_object_set(first, "others", shown);
+		json_array_append_new(
+			json_object_get(first, "warnings"),
+			json_sprintf("the archive holds %zu images, and this is the first",
+				     json_array_size(images)));
+	}
+	return first;
+}
+
+static json_t *catalog(const struct image_upload *upload, const json_t *images, struct error *err)
+{
+	struct database *database = upload->manager->database;
+	bool stored = database_begin(database, err) == 0 &&
+		      database_end(database, store(upload, images, err), err) == 0;
+
+	for (size_t i = 0; i < json_array_size(images); i++)
+		image_catalog_collect(upload->manager, json_array_get(images, i));
+	return stored ? describe(upload, images, err) : NULL;
 }
 
 static void on_done(void *context, const struct image_import_result *result,
@@ -104,7 +131,7 @@ static void on_done(void *context, const struct image_import_result *result,
 {
 	AUTO_FREE struct image_upload *upload = context;
 	struct error err;
-	AUTO_JSON json_t *image = result ? catalog(upload, result, &err) : NULL;
+	AUTO_JSON json_t *image = result ? catalog(upload, result->images, &err) : NULL;
 
 	upload->tenant->uploads--;
 	if (result && !image) {
@@ -143,18 +170,56 @@ static int admit(struct image_upload *upload, struct image_import_options *impor
 		import->max_bytes = left;
 		import->max_entries = MIN(left / BYTES_AN_ENTRY, UNPACK_DEFAULT_MAX_ENTRIES);
 	}
-	if (caller_is_operator(&upload->caller) || upload->tenant->uploads < TENANT_MAX_UPLOADS)
-		return 0;
-	error_set(err, ERROR_QUOTA, "tenant %s is already importing %d images",
-		  upload->caller.tenant, TENANT_MAX_UPLOADS);
-	return error_remedy(err, "try again when one has finished");
+	return image_transfer_admit(upload->tenant, &upload->caller, err);
+}
+
+static void find_kin(void *context, const json_t *layers, struct image_kin *kin)
+{
+	const struct image_upload *upload = context;
+
+	image_catalog_find_kin(upload->manager, &upload->caller, layers, kin);
+}
+
+static json_t *find_base(const struct image_upload *upload, struct error *err)
+{
+	json_t *config = upload->options.config;
+
+	if (config && image_config_check(config, err) < 0)
+		return NULL;
+
+	json_t *base =
+		image_catalog_record(upload->manager, &upload->caller, upload->options.base, err);
+	if (config)
+		json_object_set(base, "config", config);
+	return base;
+}
+
+static int start(struct image_upload *upload, struct error *err)
+{
+	const struct image_upload_options *options = &upload->options;
+	AUTO_JSON json_t *base = options->base ? find_base(upload, err) : NULL;
+	struct image_import_options import = { .expected_digest = options->digest,
+					       .platform = options->platform,
+					       .scope = upload->caller.tenant,
+					       .source = options->source,
+					       .base = base,
+					       .with_scratch = options->with_scratch,
+					       .find_kin = find_kin,
+					       .on_writable = on_writable,
+					       .on_done = on_done,
+					       .context = upload };
+
+	if ((options->base && !base) || admit(upload, &import, err) < 0)
+		return -1;
+	upload->import = image_import_begin(upload->manager->images, &import, err);
+	return upload->import ? 0 : -1;
 }
 
 struct image_upload *image_upload_begin(struct manager *manager, const struct caller *caller,
 					const struct image_upload_options *options,
 					struct error *err)
 {
-	if (options->name && check_name(options->name, err) < 0)
+	if (options->name && image_name_check(options->name, err) < 0)
 		return NULL;
 	if (options->source && strlen(options->source) > IMAGE_NAME_MAX_LENGTH) {
 		error_set(err, ERROR_INVALID, "source: longer than %d bytes",
@@ -169,15 +234,7 @@ struct image_upload *image_upload_begin(struct manager *manager, const struct ca
 	}
 	*upload =
 		(struct image_upload){ .manager = manager, .caller = *caller, .options = *options };
-
-	struct image_import_options import = { .expected_digest = options->digest,
-					       .on_writable = on_writable,
-					       .on_done = on_done,
-					       .context = upload };
-	if (admit(upload, &import, err) < 0)
-		return NULL;
-	upload->import = image_import_begin(manager->images, &import, err);
-	if (!upload->import)
+	if (start(upload, err) < 0)
 		return NULL;
 	upload->tenant->uploads++;
 	return take_ptr(&upload);

@@ -1,4 +1,4 @@
-/* An archive that a caller sends, on its way to becoming one of that caller's images. */
+/* An archive that a caller sends, on its way to becoming that caller's images. */
 #pragma once
 
 #include "runtime/base/json.h"
@@ -8,7 +8,23 @@
 struct image_upload;
 
 struct image_upload_options {
-	const char *name, *source, *digest; /* each may be NULL; borrowed until the end */
+	/* Each string may be NULL, and is borrowed until the end. */
+	const char *name, *source; /* for the archive's first image */
+	const char *digest;        /* of the bytes, to verify */
+	const char *platform;
+	bool ignore_tags;
+
+	/*
+	 * With `base`, a reference, the bytes are one layer to put on that image: a tar with
+	 * whiteouts. `config`, as in images/config.h, replaces the base's unless it is NULL.
+	 *
+	 * With `with_scratch`, entries under UNPACK_SCRATCH_PREFIX, and their hard links' targets,
+	 * lose that prefix and make the image's second tree, if there are any. The base's own
+	 * is not carried over.
+	 */
+	const char *base;
+	json_t *config;
+	bool with_scratch;
 
 	/* There is room for image_upload_write() again. */
 	void (*on_writable)(void *context);

@@ -22,12 +22,16 @@ imports_whole() {
 	diff -r root "$(tree_of "$1")"
 }
 
-work_in_progress() {
-	find "$SESSIONCTL_ROOT/images/v1/work" -mindepth 1
-}
-
 unpacker_pid() {
 	pgrep -P "$(manager_pid)" -f 'session-unpack extract'
+}
+
+count_lines() {
+	"$@" | wc -l
+}
+
+count_imports() {
+	count_lines ls "$SESSIONCTL_ROOT/images/v1/work"
 }
 
 has_unpacked_some() {
@@ -37,7 +41,7 @@ has_unpacked_some() {
 # Starts an import of root.tar that waits, half sent, for the rest on descriptor 5. Sets $client.
 stall_import() {
 	mkfifo pipe
-	sessionctl image import - --name stalled <pipe >client.log 2>&1 3>&- &
+	sessionctl image import - --name stalled "$@" <pipe >client.log 2>&1 3>&- &
 	client=$!
 	exec 5>pipe
 	head -c 2M root.tar >&5
@@ -115,19 +119,6 @@ stall_import() {
 	refused bad 'holds no files'
 }
 
-@test "docker and OCI archives are refused, with the way to flatten them" {
-	local layer
-	layer=$(printf '%064d' 0)
-	make_tar "file $layer/layer.tar" 'file manifest.json [{"Config":"c","Layers":[]}]' >bad.tar
-	refused bad.tar 'docker save'
-	assert_stderr --partial 'docker export'
-	make_tar 'file oci-layout {}' 'file index.json {}' "file blobs/sha256/$layer" >bad.tar
-	refused bad.tar 'an OCI image archive'
-	make_tar "file $layer/layer.tar" >bad.tar
-	refused bad.tar 'an image archive with no manifest'
-	import_entries 'file manifest.json {"name":"app"}'
-}
-
 @test "an endless run of compressed padding is refused" {
 	{ cat root.tar && head -c 100M /dev/zero; } | zstd >bad
 	refused bad 'far more headers or padding'
@@ -152,6 +143,38 @@ stall_import() {
 	prints "$inode" stat -c %i "$SESSIONCTL_ROOT"/images/v1/trees/*
 	assert_json 'length == 1 and (.[0].names | length == 9)' "$(sessionctl image ls --json)"
 	prints '' work_in_progress
+}
+
+@test "an import of the same source waits for the first, unpacks nothing, and is still checked" {
+	local first second third
+	mkfifo pipe
+	api POST '/v1/images?source=same' -f -T - <pipe >first.json 3>&- &
+	first=$!
+	exec 5>pipe
+	head -c 2M root.tar >&5
+	eventually has_unpacked_some
+	api POST '/v1/images?source=same&name=second' -f -T - <root.tar >second.json 3>&- 5>&- &
+	second=$!
+	api POST '/v1/images?source=same&name=third' -T - <"$BUSYBOX_TAR" >third.json 3>&- 5>&- &
+	third=$!
+	eventually prints 3 count_imports
+	prints 1 count_lines unpacker_pid
+	tail -c +$((2 * 1024 * 1024 + 1)) root.tar >&5
+	exec 5>&-
+	for client in "$first" "$second" "$third"; do
+		ends_with 0 "$client"
+	done
+	assert_json ".digest == \"$(digest_of root.tar)\" and .names == [\"second\"]" "$(cat second.json)"
+	assert_json '.error.code == "conflict"' "$(cat third.json)"
+	diff -r root "$(tree_of root.tar)"
+}
+
+@test "an import that waits goes on alone when the first stalls" {
+	stall_import --digest "$(digest_of root.tar)"
+	api POST "/v1/images?digest=$(digest_of root.tar)" -f -T - <root.tar
+	diff -r root "$(tree_of root.tar)"
+	exec 5>&-
+	ends_with 1 "$client"
 }
 
 @test "a stalled import holds up no session and no other import" {

@@ -39,3 +39,44 @@ refused() {
 	assert_output ''
 	prints "$before" store_state
 }
+
+# make_image [OPTION...] FOLDER LAYER...: see tests/lib/make-image.
+make_image() {
+	"$REPO/tests/lib/make-image" "$@"
+}
+
+# import_folder FOLDER [QUERY]: sends it as a tar, and prints the image. An error is status 22.
+import_folder() {
+	tar -cf "$1.tar" -C "$1" .
+	api POST "/v1/images${2:+?$2}" --fail-with-body -T - <"$1.tar"
+}
+
+# folder_refused FOLDER TEXT: as `refused`, for an archive of the folder.
+folder_refused() {
+	tar -cf "$1.tar" -C "$1" .
+	refused "$1.tar" "$2"
+}
+
+# in_image IMAGE SCRIPT: runs it at the root of a session, with a busybox that is not the image's.
+in_image() {
+	if [[ ! -e $TESTNET/busybox ]]; then
+		mkdir "$TESTNET/busybox"
+		cp "$(command -v busybox)" "$TESTNET/busybox/"
+	fi
+	sessionctl run -q --image "$1" --mount "$TESTNET/busybox:/.busybox" -w / -u 0 -- \
+		/.busybox/busybox sh -ec "$2"
+}
+
+# listing PATH...: a script that describes all under these paths. A directory's time is left out,
+# since one that no entry describes has the time of its making.
+listing() {
+	echo "for top in $*; do if [ -e \$top ] || [ -L \$top ]; then
+		find \$top -type d -exec stat -c '%n %f %u:%g' {} +
+		find \$top ! -type d -exec stat -c '%N %f %u:%g %h %Y %s' {} +
+		find \$top -type f -exec md5sum {} +
+	fi; done | sort"
+}
+
+work_in_progress() {
+	find "$SESSIONCTL_ROOT/images/v1/work" -mindepth 1
+}

@@ -1,121 +1,24 @@
-/*
- * Unpacks each input with the root directory changed to a private tmpfs, so that even a broken
- * unpacker touches nothing of the host's. A neighbour of the tree shows whether an entry got out.
- */
-#include <fcntl.h>
-#include <stdbool.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
-
-#include "images/unpack/erase.h"
+/* Any input, as an archive to import. If it holds images, the first is unpacked too. */
 #include "images/unpack/extract.h"
-#include "runtime/base/file.h"
-
-#define BLOCK 512
-#define CHECKSUM_OFFSET 148
-#define MAGIC_OFFSET 257
-
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-void __asan_on_error(void);
-void __ubsan_on_report(void);
-
-static int host_root_fd = -1, host_cwd_fd, jail_fd;
-static struct stat neighbour;
-
-static void require(bool holds, const char *what)
-{
-	if (holds)
-		return;
-	perror(what);
-	abort();
-}
-
-static void change_root(int root_fd, int cwd_fd)
-{
-	require(fchdir(root_fd) == 0 && chroot(".") == 0 && fchdir(cwd_fd) == 0, "chroot");
-}
-
-/* A report needs the symbolizer, and the fuzzer has to save the input. */
-void __asan_on_error(void)
-{
-	if (host_root_fd >= 0)
-		change_root(host_root_fd, host_cwd_fd);
-}
-
-void __ubsan_on_report(void)
-{
-	__asan_on_error();
-}
-
-int LLVMFuzzerInitialize(int *argc, char ***argv)
-{
-	AUTO_CLOSE int context = fsopen("tmpfs", 0);
-
-	require(context >= 0 && fsconfig(context, FSCONFIG_SET_STRING, "size", "16m", 0) == 0 &&
-			fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0,
-		"this target needs root, for a private tmpfs");
-	jail_fd = fsmount(context, 0, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
-	host_root_fd = open("/", O_PATH);
-	host_cwd_fd = open(".", O_PATH);
-	require(mknodat(jail_fd, "x", S_IFREG | 0600, 0) == 0 &&
-			fstatat(jail_fd, "x", &neighbour, 0) == 0,
-		"neighbour");
-	return 0;
-}
-
-/* Mutations would hardly ever get past a header's checksum. */
-static void repair_checksums(char *data, size_t size)
-{
-	for (char *block = data; block + BLOCK <= data + size; block += BLOCK) {
-		unsigned sum = 0;
-
-		if (memcmp(block + MAGIC_OFFSET, "ustar", 5) != 0)
-			continue;
-		memset(block + CHECKSUM_OFFSET, ' ', 8);
-		for (size_t i = 0; i < BLOCK; i++)
-			sum += (unsigned char)block[i];
-		snprintf(block + CHECKSUM_OFFSET, 7, "%06o", sum & 0777777);
-	}
-}
-
-static void check_nothing_got_out(void)
-{
-	struct stat now;
-	AUTO_DIR DIR *dir = file_list_at(jail_fd, ".");
-
-	require(dir && file_next_entry(dir) && !file_next_entry(dir), "an entry left the tree");
-	require(fstatat(jail_fd, "x", &now, AT_SYMLINK_NOFOLLOW) == 0 &&
-			now.st_ino == neighbour.st_ino &&
-			memcmp(&now.st_ctim, &neighbour.st_ctim, sizeof(now.st_ctim)) == 0,
-		"the neighbour changed");
-}
+#include "tests/fuzz/images/private_root.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct unpack_limits limits = { .bytes = 1 << 20, .entries = 500 };
+	const struct unpack_request request = { .limits = { .bytes = 1 << 20, .entries = 500 },
+						.platform = { "linux", "amd64", "" } };
 	struct unpack_report report = { 0 };
 	struct error err = { 0 };
-	AUTO_FREE char *copy = malloc(size + 1);
-	AUTO_CLOSE int fd = memfd_create("archive", 0);
+	AUTO_CLOSE int fd = archive_from(data, size);
+	AUTO_CLOSE int plan_fd = memfd_create("plan", 0);
 
-	require(copy, "malloc");
-	memcpy(copy, data, size);
-	repair_checksums(copy, size);
-	require(pwrite(fd, copy, size, 0) == (ssize_t)size, "memfd");
+	enter_root();
+	int result = extract_archive(fd, plan_fd, &request, &report, &err);
+	if (result == 0 && lseek(plan_fd, 0, SEEK_END) > 0)
+		result = extract_image(plan_fd, &request, &report, &err);
+	leave_root((const char *[]){ UNPACK_TREE, UNPACK_ROOT, NULL });
 
-	change_root(jail_fd, jail_fd);
-	int result = extract_archive(fd, "/tree", &limits, &report, &err);
-	int erased = erase_at(jail_fd, "tree");
-	change_root(host_root_fd, host_cwd_fd);
-	umask(022);
-
-	require(erased == 0, "the tree cannot be erased");
-	require(result < 0 ? err.message[0] != '\0'
-			   : report.bytes <= limits.bytes && report.entries <= limits.entries,
-		"a failure has no message, or a success passed a limit");
-	check_nothing_got_out();
+	REQUIRE(result < 0 ? err.message[0] != '\0'
+			   : report.bytes <= request.limits.bytes &&
+				     report.entries <= request.limits.entries);
 	return 0;
 }

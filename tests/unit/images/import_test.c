@@ -8,17 +8,12 @@
 #include <archive_entry.h>
 #include <cmocka.h>
 #include <ctype.h>
-#include <event2/event.h>
 #include <openssl/sha.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "images/import.h"
 #include "runtime/base/text.h"
-#include "tests/unit/images/scratch.h"
-
-#define TREES "images/v1/trees"
-#define WORK "images/v1/work"
+#include "tests/unit/images/upload.h"
 
 /* One file, larger than the socket to the unpacker holds. Its parents are implied. */
 #define FILE_PATH "etc/deep/file"
@@ -28,63 +23,9 @@ static char archive[FILE_SIZE + 20480];
 static size_t archive_size;
 static char digest[IMAGE_DIGEST_SIZE];
 
-static struct event_base *base;
-static struct image_store *store;
-
-struct upload {
-	struct image_import_options options;
-	struct image_import *import;
-	size_t sent;
-	unsigned results;
-	bool failed;
-	struct error error;
-	struct image_import_result result;
-};
-
-static void pump(void *context)
-{
-	struct upload *upload = context;
-
-	upload->sent += image_import_write(upload->import, archive + upload->sent,
-					   archive_size - upload->sent);
-	if (upload->sent == archive_size)
-		image_import_finish(upload->import);
-}
-
-static void on_done(void *context, const struct image_import_result *result,
-		    const struct error *err)
-{
-	struct upload *upload = context;
-
-	upload->results++;
-	upload->failed = err;
-	if (err)
-		upload->error = *err;
-	else
-		upload->result = *result;
-}
-
 static void begin(struct upload *upload)
 {
-	upload->options.on_writable = pump;
-	upload->options.on_done = on_done;
-	upload->options.context = upload;
-	upload->import = image_import_begin(store, &upload->options, &upload->error);
-	if (!upload->import)
-		fail_msg("%s", upload->error.message);
-	pump(upload);
-	assert_int_equal(upload->results, 0);
-}
-
-static void turn(void)
-{
-	assert_int_equal(event_base_loop(base, EVLOOP_ONCE), 0);
-}
-
-static void settle(void)
-{
-	assert_int_equal(event_base_dispatch(base), 1);
-	assert_int_equal(scratch_count(WORK), 0);
+	upload_begin(upload, archive, archive_size);
 }
 
 static struct upload run_import(struct image_import_options options)
@@ -118,16 +59,6 @@ static bool has_tree(void)
 	return true;
 }
 
-static void open_store(void)
-{
-	struct error err;
-
-	skip_unless_root();
-	store = image_store_open(base, scratch_fd, SCRATCH_FIRST_ID, &err);
-	if (!store)
-		fail_msg("%s", err.message);
-}
-
 static void racing_imports_share_one_tree(void **state)
 {
 	struct upload uploads[4] = { 0 };
@@ -138,9 +69,9 @@ static void racing_imports_share_one_tree(void **state)
 	settle();
 	for (size_t i = 0; i < COUNT_OF(uploads); i++) {
 		assert_int_equal(uploads[i].results, 1);
-		assert_string_equal(uploads[i].result.digest, digest);
-		assert_int_equal(uploads[i].result.bytes, FILE_SIZE);
-		assert_int_equal(uploads[i].result.entries, 1);
+		assert_string_equal(uploads[i].digest, digest);
+		assert_int_equal(uploads[i].bytes, FILE_SIZE);
+		assert_int_equal(uploads[i].entries, 1);
 	}
 	assert_true(has_tree());
 	assert_int_equal(scratch_count(TREES), 1);
@@ -187,6 +118,31 @@ static void cancelling_a_rival_keeps_the_tree(void **state)
 	settle();
 	assert_int_equal(second.results, 1);
 	assert_true(has_tree());
+}
+
+static void those_who_wait_get_through_whenever_the_first_is_cancelled(void **state)
+{
+	struct error err;
+
+	open_store();
+	for (unsigned turns = 0, got_through = 0; !got_through; turns++) {
+		struct upload uploads[3] = { 0 };
+
+		for (size_t i = 0; i < COUNT_OF(uploads); i++) {
+			uploads[i].options.source = "one file";
+			begin(&uploads[i]);
+		}
+		for (unsigned i = 0; i < turns && !uploads[0].results; i++)
+			turn();
+		got_through = uploads[0].results;
+		if (!got_through)
+			image_import_cancel(uploads[0].import);
+		settle();
+		assert_string_equal(uploads[1].digest, digest);
+		assert_string_equal(uploads[2].digest, digest);
+		assert_true(has_tree());
+		assert_int_equal(image_store_remove(store, digest, &err), 0);
+	}
 }
 
 static void a_removal_does_not_undo_a_finishing_import(void **state)
@@ -293,31 +249,13 @@ static void make_archive(void)
 	text_hex(stpcpy(digest, "sha256:"), sum, sizeof(sum));
 }
 
-/* The store looks for session-unpack beside the running program. */
-static int link_unpacker(void **state)
-{
-	char path[PATH_MAX + 32] = "";
-
-	if (readlink("/proc/self/exe", path, PATH_MAX) < 0)
-		return -1;
-	text_copy(strrchr(path, '/'), 32, "/session-unpack");
-	return symlink("../../../session-unpack", path) < 0 && errno != EEXIST ? -1 : 0;
-}
-
-static int close_store(void **state)
-{
-	image_store_close(take_ptr(&store));
-	return scratch_remove(state);
-}
-
-#define STORE_TEST(test) cmocka_unit_test_setup_teardown(test, scratch_make, close_store)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STORE_TEST(racing_imports_share_one_tree),
 		STORE_TEST(cancelling_leaves_the_store_as_it_was),
 		STORE_TEST(cancelling_a_rival_keeps_the_tree),
+		STORE_TEST(those_who_wait_get_through_whenever_the_first_is_cancelled),
 		STORE_TEST(a_removal_does_not_undo_a_finishing_import),
 		STORE_TEST(digests_and_limits_are_enforced),
 		STORE_TEST(sweeping_and_reopening_clear_what_is_unwanted),

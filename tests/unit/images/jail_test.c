@@ -17,6 +17,16 @@
 #include "images/unpack/jail.h"
 #include "tests/unit/images/scratch.h"
 
+static int view_fd;
+
+static bool only_reads_its_view(void)
+{
+	struct stat info;
+
+	return fstatat(view_fd, "seen", &info, 0) == 0 && mkdirat(view_fd, "new", 0) < 0 &&
+	       errno == EROFS && fstatat(view_fd, "../outside", &info, 0) < 0 && errno == ENOENT;
+}
+
 static bool sees_only_its_folder(void)
 {
 	struct stat info;
@@ -47,7 +57,8 @@ static bool runs_no_new_code(void)
 static bool makes_no_whiteout(void)
 {
 	return mknodat(AT_FDCWD, "fifo", S_IFIFO, 0) == 0 &&
-	       mknodat(AT_FDCWD, "whiteout", S_IFCHR, 0) < 0;
+	       mknodat(AT_FDCWD, "whiteout", S_IFCHR, 0) < 0 &&
+	       mknodat(AT_FDCWD, "stub", S_IFSOCK, 0) < 0;
 }
 
 static bool sets_no_trusted_attribute(void)
@@ -64,10 +75,11 @@ static void the_jail_holds(void **state)
 		bool (*holds)(void);
 	} rows[] = {
 		{ "it sees only its folder", sees_only_its_folder },
+		{ "it only reads its view", only_reads_its_view },
 		{ "it gives files only the image's ids", gives_only_image_ids },
 		{ "it makes no socket", makes_no_socket },
 		{ "it runs no new code", runs_no_new_code },
-		{ "it makes no whiteout", makes_no_whiteout },
+		{ "it makes no whiteout and no stub", makes_no_whiteout },
 		{ "it sets no trusted attribute", sets_no_trusted_attribute },
 	};
 	struct stat info;
@@ -76,6 +88,8 @@ static void the_jail_holds(void **state)
 	assert_return_code(mkdirat(scratch_fd, "outside", 0755), errno);
 	assert_return_code(mkdirat(scratch_fd, "jail", 0755), errno);
 	assert_return_code(mkdirat(scratch_fd, "jail/inside", 0755), errno);
+	assert_return_code(mkdirat(scratch_fd, "view", 0755), errno);
+	assert_return_code(mkdirat(scratch_fd, "view/seen", 0755), errno);
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		struct error err;
 		int status = -1;
@@ -83,8 +97,13 @@ static void the_jail_holds(void **state)
 
 		if (pid == 0) {
 			int fd = openat(scratch_fd, "jail", O_RDONLY);
+			struct jail_options options = { .directory_fd = fd,
+							.first_id = SCRATCH_FIRST_ID,
+							.view_fds = &view_fd,
+							.view_count = 1 };
 
-			_exit(jail_enter(fd, SCRATCH_FIRST_ID, &err) < 0 ? 2 : !rows[i].holds());
+			view_fd = openat(scratch_fd, "view", O_RDONLY);
+			_exit(jail_enter(&options, &err) < 0 ? 2 : !rows[i].holds());
 		}
 		if (waitpid(pid, &status, 0) != pid || status != 0)
 			fail_msg("%s: wait status %#x", rows[i].claim, status);
