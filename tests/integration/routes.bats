@@ -44,6 +44,8 @@ requests() {
 		GET /v1/volumes/*|/v1/volumes/victim-volume||404
 		DELETE /v1/volumes/*|/v1/volumes/victim-volume||404
 		POST /v1/images|/v1/images?digest=$DIGEST|not an archive|400
+		POST /v1/images/prune|/v1/images/prune||200
+		GET /v1/images/*/export|/v1/images/$DIGEST/export||404
 		GET /v1/images|/v1/images||200
 		GET /v1/images/*|/v1/images/$DIGEST||404
 		DELETE /v1/images/*|/v1/images/victim-image||404
@@ -149,7 +151,7 @@ victims_state() {
 	local route path expected
 	while IFS='|' read -r route path _ expected; do
 		if [[ $route == GET* && $route != */ports/* && $expected == 404 ]]; then
-			ask 200 "$VICTIM" "$route" "$path"
+			gets 200 "$VICTIM" GET "$path" -o /dev/null
 		fi
 	done < <(requests)
 }
