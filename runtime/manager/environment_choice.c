@@ -1,6 +1,5 @@
 /* From a request for a session, and the environment that it names, to the session's settings. */
 #include "runtime/base/text.h"
-#include "runtime/manager/environment_builtin.h"
 #include "runtime/manager/environment_record.h"
 #include "runtime/manager/manager_state.h"
 #include "runtime/policy/environment_file.h"
@@ -17,7 +16,7 @@ static struct environment *load_base(struct manager *manager, const struct calle
 	if (field_name(reference, &name, err) < 0)
 		return NULL;
 
-	AUTO_JSON json_t *row = environment_builtin_find(manager, caller, name, err);
+	AUTO_JSON json_t *row = environment_record_find(manager, caller, name, err);
 	if (!row)
 		return NULL;
 	text_copy(choice->name, sizeof(choice->name), name);

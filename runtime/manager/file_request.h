@@ -18,7 +18,6 @@ enum file_verb {
 
 /* The strings are the caller's own words, or NULL, and may not be UTF-8. */
 struct file_request {
-	bool paid; /* its call has been counted already */
 	enum file_verb verb;
 	const char *path, *to, *user;
 	const char *mode; /* octal */

@@ -70,7 +70,7 @@ struct session {
 	TAILQ_HEAD(, exec) execs;
 	size_t running_execs, background_execs; /* the second are among the first */
 	int64_t oom_kills_seen;                 /* when a command last ended */
-	size_t open_ports, running_tools;
+	size_t open_ports;
 	LIST_HEAD(, approval) approvals;
 };
 
