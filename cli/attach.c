@@ -8,12 +8,15 @@
  * That leaves the exit frame stuck behind output that nobody reads, where a local command would die
  * of a signal at once. So once a signal has asked the command to end, we receive ahead, and if the
  * exit frame shows that it was killed we leave without the rest of the output.
+ *
+ * Output also waits while the person is asked about a host; that alone makes calls that block.
  */
 #include "cli/attach.h"
 
 #include <poll.h>
 #include <string.h>
 
+#include "cli/asker.h"
 #include "cli/print.h"
 #include "cli/signal_relay.h"
 #include "cli/stdio_port.h"
@@ -31,7 +34,8 @@ enum watched {
 	WATCH_STDERR,
 	WATCH_SIGNALS,
 	WATCH_STREAM,
-	WATCH_COUNT,
+	WATCH_ASKER,
+	WATCH_COUNT = WATCH_ASKER + ASKER_WATCH_COUNT,
 };
 
 struct attachment {
@@ -39,6 +43,7 @@ struct attachment {
 	const struct attach_settings *settings;
 	struct attach_outcome *outcome;
 	struct signal_relay signals;
+	struct asker *asker;        /* or NULL */
 	struct stdio_port ports[3]; /* by descriptor, as is `closed` */
 	bool closed[3];
 	bool started;
@@ -84,7 +89,8 @@ static int forward_input(struct attachment *self, struct error *err)
 	}
 	if (n > 0)
 		return exec_stream_send(self->stream, FRAME_STDIN, piece, n, err);
-	if (cause == EAGAIN || cause == EINTR || (cause == EIO && terminal_is_in_background()))
+	if (cause == EAGAIN || cause == EINTR ||
+	    (cause == EIO && terminal_is_in_background(STDIN_FILENO)))
 		return 0;
 
 	/* A failing disk must not pass for the end of a file. nohup's unreadable input may. */
@@ -135,6 +141,8 @@ static int take_document(struct attachment *self, const struct exec_frame *frame
 		return 0;
 	}
 	self->started = true;
+	if (self->settings->client && !self->asker)
+		self->asker = asker_new(self->settings->client, json_text(document, "session", ""));
 	if (!self->settings->quiet)
 		print_warnings(json_object_get(document, "warnings"));
 
@@ -149,10 +157,10 @@ static bool claim_input(struct attachment *self)
 {
 	if (!self->input_is_terminal || !self->started || self->closed[STDIN_FILENO])
 		return true;
-	if (terminal_is_in_background())
+	if (terminal_is_in_background(STDIN_FILENO))
 		return false;
 	if (self->settings->terminal)
-		terminal_make_raw();
+		terminal_make_raw(STDIN_FILENO);
 	return true;
 }
 
@@ -166,6 +174,8 @@ static int deliver_frames(struct attachment *self, struct error *err)
 		if (outcome <= 0)
 			return outcome;
 		if (frame.type == FRAME_STDOUT || frame.type == FRAME_STDERR) {
+			if (asker_holds_output(self->asker))
+				return 0;
 			outcome = forward_output(self, &frame, err);
 		} else {
 			outcome = take_document(self, &frame, err);
@@ -185,7 +195,7 @@ static void leave_if_killed(struct attachment *self)
 	struct exec_frame frame;
 	struct error ignored;
 
-	if (!self->blocked_fd || !self->signals.asked_to_end ||
+	if (!self->blocked_fd || !self->signals.endings ||
 	    !exec_stream_find_exit(self->stream, &frame))
 		return;
 
@@ -194,14 +204,44 @@ static void leave_if_killed(struct attachment *self)
 		self->outcome->result = take_ptr(&result);
 }
 
+/* A question must not keep us once the command has ended behind the output that it holds. */
+static void stop_asking_if_ended(struct attachment *self)
+{
+	struct exec_frame frame;
+
+	if (asker_holds_output(self->asker) && exec_stream_find_exit(self->stream, &frame))
+		asker_free(&self->asker);
+}
+
+/* Ctrl-C at a question does to the command what it would have done without one. */
+static int interrupt(struct attachment *self, struct error *err)
+{
+	asker_dismiss(self->asker);
+	if (self->settings->terminal && self->input_is_terminal && !self->closed[STDIN_FILENO])
+		return exec_stream_send(self->stream, FRAME_STDIN, "\003", 1, err);
+	return exec_stream_send_number(self->stream, FRAME_SIGNAL, SIGINT, err);
+}
+
+static int relay_signals(struct attachment *self, struct error *err)
+{
+	unsigned before = self->signals.endings;
+
+	if (signal_relay_forward(&self->signals, self->stream, err) < 0)
+		return -1;
+	if (self->signals.endings != before)
+		asker_dismiss(self->asker);
+	return 0;
+}
+
 /* Returns poll()'s time-out. */
 static int plan_wait(struct attachment *self, struct pollfd watch[WATCH_COUNT])
 {
 	bool in_foreground = claim_input(self);
 	bool reading = in_foreground && self->started && !self->closed[STDIN_FILENO] &&
-		       exec_stream_input_room(self->stream) > 0;
+		       exec_stream_input_room(self->stream) > 0 &&
+		       !(self->input_is_terminal && asker_holds_keys(self->asker));
 	bool receiving = exec_stream_can_receive(self->stream) &&
-			 (!self->blocked_fd || self->signals.asked_to_end);
+			 (!self->blocked_fd || self->signals.endings);
 	short events =
 		(receiving ? POLLIN : 0) | (exec_stream_has_queued(self->stream) ? POLLOUT : 0);
 
@@ -214,7 +254,9 @@ static int plan_wait(struct attachment *self, struct pollfd watch[WATCH_COUNT])
 	watch[WATCH_SIGNALS] = (struct pollfd){ self->signals.fd, POLLIN, 0 };
 	watch[WATCH_STREAM] =
 		(struct pollfd){ events ? exec_stream_fd(self->stream) : -1, events, 0 };
-	return in_foreground ? -1 : FOREGROUND_CHECK_MS;
+
+	int timeout = asker_plan(self->asker, watch + WATCH_ASKER);
+	return in_foreground || timeout >= 0 ? timeout : FOREGROUND_CHECK_MS;
 }
 
 static int wait_and_move(struct attachment *self, struct error *err)
@@ -224,14 +266,15 @@ static int wait_and_move(struct attachment *self, struct error *err)
 
 	if (poll(watch, WATCH_COUNT, timeout) < 0)
 		return errno == EINTR ? 0 : error_sys(err, "cannot wait for the command");
-	if (watch[WATCH_SIGNALS].revents &&
-	    signal_relay_forward(&self->signals, self->stream, err) < 0)
+	if (watch[WATCH_SIGNALS].revents && relay_signals(self, err) < 0)
 		return -1;
 	if (watch[WATCH_STDIN].revents && forward_input(self, err) < 0)
 		return -1;
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
 		if ((watch[fd].revents & ~POLLOUT) && close_output(self, fd, err) < 0)
 			return -1;
+	if (asker_step(self->asker, watch + WATCH_ASKER) && interrupt(self, err) < 0)
+		return -1;
 	if (watch[WATCH_STREAM].revents && (watch[WATCH_STREAM].events & POLLOUT))
 		exec_stream_flush(self->stream);
 	if ((watch[WATCH_STREAM].revents & ~POLLOUT) && (watch[WATCH_STREAM].events & POLLIN))
@@ -242,6 +285,7 @@ static int wait_and_move(struct attachment *self, struct error *err)
 static int pump(struct attachment *self, struct error *err)
 {
 	for (;;) {
+		stop_asking_if_ended(self);
 		if (deliver_frames(self, err) < 0)
 			return -1;
 		leave_if_killed(self);
@@ -275,6 +319,7 @@ int attach_run(struct exec_stream *stream, const struct attach_settings *setting
 		return -1;
 
 	int result = pump(&self, err);
+	asker_free(&self.asker);
 	terminal_restore();
 	signal_relay_close(&self.signals);
 	for (size_t i = 0; i < COUNT_OF(self.ports); i++)

@@ -8,6 +8,9 @@ struct attach_settings {
 	bool no_stdin;
 	bool quiet;
 
+	/* Optional. With it, the session's approval requests are asked about on the terminal. */
+	const struct client *client;
+
 	/* The command is in the background: our signals and our leaving do not reach it. */
 	bool visiting;
 };

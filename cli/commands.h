@@ -1,6 +1,8 @@
 /* The table of subcommands, which drives dispatch, help and "did you mean". */
 #pragma once
 
+#include <stdint.h>
+
 #include "cli/invocation.h"
 
 enum exit_status {
@@ -21,7 +23,7 @@ struct command {
 	const char *operands; /* for help */
 	size_t min_operands;
 	size_t max_operands;
-	unsigned option_sets;
+	uint64_t option_sets;
 	bool runs_program;    /* its last required operand starts a program's own words */
 	bool passes_status;   /* it exits with a program's status, so its own failures are 125 */
 	bool needs_libraries; /* see libraries.h */
@@ -42,11 +44,14 @@ const struct command *commands_find(const char *family, const char *word, struct
 
 command_checker check_changes, check_create, check_destroy, check_exec, check_run, check_port;
 command_checker check_cp, check_files, check_files_mv, check_files_rm, check_token_revoke;
+command_checker check_events, check_charge, check_secret_set;
 
 command_runner command_create, command_destroy, command_ls, command_inspect;
 command_runner command_exec, command_run;
 command_runner command_events, command_tenant_events;
-command_runner command_pause, command_resume, command_extend;
+command_runner command_pause, command_resume, command_extend, command_charge;
+command_runner command_allow, command_revoke, command_approvals, command_approve, command_deny;
+command_runner command_secret_set, command_secret_ls, command_secret_rm;
 command_runner command_execs, command_attach, command_wait, command_signal;
 command_runner command_port;
 command_runner command_cp, command_files_ls, command_files_stat, command_files_mkdir;

@@ -34,7 +34,9 @@ static int complete_exec(struct invocation *call, char *const *words, struct err
 			call->exec, "terminal",
 			json_pack("{sisi}", "rows", size.ws_row, "columns", size.ws_col));
 	}
-	return arguments_store(call->exec, words, err);
+
+	/* With no words, the manager runs the image's own command. */
+	return *words ? arguments_store(call->exec, words, err) : 0;
 }
 
 /* Returns the reply's object for -d, and otherwise a stream. */
@@ -74,6 +76,7 @@ static int finish(const struct invocation *call, void *started, const char *id_k
 		.terminal = call->terminal,
 		.no_stdin = call->no_stdin,
 		.quiet = call->quiet,
+		.client = &call->client,
 	};
 
 	if (!started)

@@ -71,11 +71,17 @@ static int read_command_word(struct invocation *call, const char *word, struct e
 	return call->command ? 0 : -1;
 }
 
+/* How many operands end with the program's name, which only a first operand may leave out. */
+static size_t count_to_program(const struct command *command)
+{
+	return command->min_operands ? command->min_operands : 1;
+}
+
 /* Whether the next operand is the first word of the command that is to run in a session. */
 static bool is_at_program(const struct invocation *call)
 {
 	return call->command && call->command->runs_program &&
-	       call->operand_count + 1 == call->command->min_operands;
+	       call->operand_count + 1 == count_to_program(call->command);
 }
 
 static int read_words(struct invocation *call, char **rest, struct error *err)
@@ -107,7 +113,7 @@ static int read_words(struct invocation *call, char **rest, struct error *err)
 static int check_operands(const struct invocation *call, struct error *err)
 {
 	const struct command *command = call->command;
-	size_t names = command->runs_program ? command->min_operands : call->operand_count;
+	size_t names = command->runs_program ? count_to_program(command) : call->operand_count;
 
 	if (call->operand_count < command->min_operands)
 		return error_set(err, ERROR_INVALID, "%s needs %s", command->name,
@@ -115,7 +121,7 @@ static int check_operands(const struct invocation *call, struct error *err)
 	if (call->operand_count > command->max_operands)
 		return error_set(err, ERROR_INVALID, "%s does not expect \"%s\"", command->name,
 				 call->operands[command->max_operands]);
-	for (size_t i = 0; i < names; i++) {
+	for (size_t i = 0; i < names && i < call->operand_count; i++) {
 		if (call->operands[i][0] != '\0')
 			continue;
 		error_set(err, ERROR_INVALID, "%s was given an empty argument", command->name);

@@ -44,6 +44,7 @@ struct invocation {
 	bool quiet;
 	bool recursive;
 	bool stdin_asked;
+	bool suggest;
 	bool terminal;
 	bool version;
 };

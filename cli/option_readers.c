@@ -119,6 +119,16 @@ int option_text(struct invocation *call, const struct option_spec *option, const
 	return stored(store(call, option, json_string(value)), value, err);
 }
 
+int option_switch(struct invocation *call, const struct option_spec *option, const char *value,
+		  struct error *err)
+{
+	bool is_true = strcasecmp(value, "true") == 0;
+
+	if (is_true || strcasecmp(value, "false") == 0)
+		return stored(store(call, option, json_boolean(is_true)), value, err);
+	return option_text(call, option, value, err);
+}
+
 int option_size(struct invocation *call, const struct option_spec *option, const char *value,
 		struct error *err)
 {
@@ -211,12 +221,21 @@ int option_hosts(struct invocation *call, const struct option_spec *option, cons
 }
 
 /* An empty --allow allows nothing, which is safe. An empty --deny would quietly allow more. */
-int option_denied_hosts(struct invocation *call, const struct option_spec *option,
-			const char *value, struct error *err)
+int option_some_hosts(struct invocation *call, const struct option_spec *option, const char *value,
+		      struct error *err)
 {
 	if (!value[strspn(value, HOST_SEPARATORS)])
 		return refuse_empty(err);
 	return option_hosts(call, option, value, err);
+}
+
+int option_secret(struct invocation *call, const struct option_spec *option, const char *value,
+		  struct error *err)
+{
+	if (!strchr(value, '='))
+		return option_some_hosts(call, option, value, err);
+	error_set(err, ERROR_INVALID, "it takes a name, never a value");
+	return error_remedy(err, "store the value first, with \"sessionctl secret set\"");
 }
 
 /* Split from the right, so that the source may hold colons. */
@@ -267,8 +286,8 @@ int option_volume(struct invocation *call, const struct option_spec *option, con
 }
 
 /* An amount is a number if it is spelled as one, and otherwise text: "16G", "unlimited". */
-int option_quota(struct invocation *call, const struct option_spec *option, const char *value,
-		 struct error *err)
+int option_amount(struct invocation *call, const struct option_spec *option, const char *value,
+		  struct error *err)
 {
 	const char *equals = find_equals(value, err);
 

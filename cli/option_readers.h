@@ -22,11 +22,13 @@ option_reader option_count;
 option_reader option_number;
 option_reader option_label;
 option_reader option_hosts;
-option_reader option_denied_hosts;
+option_reader option_some_hosts;
 option_reader option_mount;
 option_reader option_volume;
-option_reader option_quota;
+option_reader option_amount;
 option_reader option_true;
+option_reader option_switch; /* true, false, or other text */
+option_reader option_secret;
 
 /* Into a document, under the key that the value names: a null. */
 option_reader option_reset;

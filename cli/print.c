@@ -126,10 +126,13 @@ static const struct {
 	const char *key;
 	int milliseconds; /* in one of it; 0 for bytes */
 } measures[] = {
-	{ "bytes", 0 },      { "bytes_received", 0 }, { "bytes_sent", 0 }, { "image_bytes", 0 },
-	{ "memory", 0 },     { "memory_bytes", 0 },   { "scratch", 0 },    { "scratch_bytes", 0 },
-	{ "size", 0 },       { "volume_bytes", 0 },   { "cpu_ms", 1 },     { "idle_timeout", 1000 },
-	{ "max_ttl", 1000 }, { "time_left", 1000 },   { "ttl", 1000 },
+	{ "bytes", 0 },        { "bytes_received", 0 }, { "bytes_sent", 0 },
+	{ "image_bytes", 0 },  { "memory", 0 },         { "memory_bytes", 0 },
+	{ "scratch", 0 },      { "scratch_bytes", 0 },  { "size", 0 },
+	{ "volume_bytes", 0 }, { "cpu_ms", 1 },         { "idle_timeout", 1000 },
+	{ "max_ttl", 1000 },   { "time_left", 1000 },   { "ttl", 1000 },
+	{ "egress", 0 },       { "ask_timeout", 1000 }, { "call_time", 1000 },
+	{ "cpu", 1000 },
 };
 
 /* Returns NULL if `value` has no unit. */

@@ -76,7 +76,7 @@ static int relay_one(struct signal_relay *relay, const struct signalfd_siginfo *
 	default:
 		if (is_shielded(info))
 			return 0;
-		relay->asked_to_end |= info->ssi_signo != SIGUSR1 && info->ssi_signo != SIGUSR2;
+		relay->endings += info->ssi_signo != SIGUSR1 && info->ssi_signo != SIGUSR2;
 		return exec_stream_send_number(stream, FRAME_SIGNAL, info->ssi_signo, err);
 	}
 }

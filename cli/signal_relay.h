@@ -6,8 +6,8 @@
 #include "cli/client/exec_stream.h"
 
 struct signal_relay {
-	int fd;            /* readable when there is a signal to relay */
-	bool asked_to_end; /* HUP, INT, QUIT or TERM has been passed on */
+	int fd;           /* readable when there is a signal to relay */
+	unsigned endings; /* how often HUP, INT, QUIT or TERM has been passed on */
 	sigset_t original_mask;
 };
 

@@ -1,12 +1,14 @@
 #include "cli/terminal.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <termios.h>
 #include <unistd.h>
 
 /* Global, because a signal handler needs them. */
 static struct termios original;
-static volatile sig_atomic_t is_raw;
+static volatile sig_atomic_t changed_fd = -1;
 
 struct winsize terminal_size(void)
 {
@@ -19,18 +21,25 @@ struct winsize terminal_size(void)
 	return (struct winsize){ .ws_row = 24, .ws_col = 80 };
 }
 
-bool terminal_is_in_background(void)
+bool terminal_is_dumb(void)
 {
-	pid_t foreground = tcgetpgrp(STDIN_FILENO);
+	const char *type = getenv("TERM");
+
+	return type && strcmp(type, "dumb") == 0;
+}
+
+bool terminal_is_in_background(int fd)
+{
+	pid_t foreground = tcgetpgrp(fd);
 
 	return foreground >= 0 && foreground != getpgrp();
 }
 
 void terminal_restore(void)
 {
-	if (is_raw && !terminal_is_in_background())
-		tcsetattr(STDIN_FILENO, TCSANOW, &original);
-	is_raw = false;
+	if (changed_fd >= 0 && !terminal_is_in_background(changed_fd))
+		tcsetattr(changed_fd, TCSANOW, &original);
+	changed_fd = -1;
 }
 
 static void restore_and_die(int number)
@@ -66,14 +75,31 @@ static void restore_on_fatal_signals(void)
 			sigaction(number, &action, NULL);
 }
 
-void terminal_make_raw(void)
+static bool change_modes(int fd, const struct termios *modes)
 {
-	if (is_raw || terminal_is_in_background() || tcgetattr(STDIN_FILENO, &original) < 0)
-		return;
+	restore_on_fatal_signals();
+	changed_fd = fd;
+	return tcsetattr(fd, TCSANOW, modes) == 0;
+}
+
+bool terminal_make_raw(int fd)
+{
+	if (changed_fd >= 0 || terminal_is_in_background(fd) || tcgetattr(fd, &original) < 0)
+		return false;
 
 	struct termios raw = original;
 	cfmakeraw(&raw);
-	restore_on_fatal_signals();
-	is_raw = true;
-	tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+	return change_modes(fd, &raw);
+}
+
+bool terminal_hide_input(void)
+{
+	if (changed_fd >= 0 || tcgetattr(STDIN_FILENO, &original) < 0)
+		return false;
+
+	/* No Ctrl-Z, after which the shell would turn the echo on again. */
+	struct termios hidden = original;
+	hidden.c_lflag = (hidden.c_lflag | ICANON) & ~(ECHO | ECHONL);
+	hidden.c_cc[VSUSP] = _POSIX_VDISABLE;
+	return change_modes(STDIN_FILENO, &hidden);
 }
