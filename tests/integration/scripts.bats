@@ -62,7 +62,8 @@ layout_refuses() {
 tally() (
 	# shellcheck source=tests/lib/tally.bash
 	. "$REPO/tests/lib/tally.bash"
-	LOGS=. suite name sh -c "printf '$1'; exit $2" >/dev/null
+	LOGS=.
+	suite name sh -c "printf '$1'; exit $2" >/dev/null
 	summarize
 )
 

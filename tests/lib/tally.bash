@@ -3,6 +3,7 @@
 
 passed=0 failed=0 skipped=0
 failures=()
+declare -A running=() # by pid: when the suite started, and its name
 
 # count_tap STATUS <TAP: prints "PASSED FAILED SKIPPED". cmocka calls a skipped test "not ok".
 count_tap() {
@@ -22,11 +23,17 @@ count_tap() {
 		}'
 }
 
-# suite NAME COMMAND...: prints a line, and the details of whatever did not pass. The whole output
-# is kept in $LOGS.
-suite() {
-	local name=$1 log=$LOGS/${1//[ \/]/-}.log start=$SECONDS code=0 ok bad left
-	"${@:2}" </dev/null >"$log" 2>&1 || code=$?
+log_of() {
+	echo "$LOGS/${1//[ \/]/-}.log"
+}
+
+# judge PID: prints a line for a suite that has ended, and the details of whatever did not pass.
+judge() {
+	local start name log code=0 ok bad left
+	read -r start name <<<"${running[$1]}"
+	unset "running[$1]"
+	log=$(log_of "$name")
+	wait "$1" || code=$?
 	read -r ok bad left < <(count_tap "$code" <"$log")
 	passed=$((passed + ok)) failed=$((failed + bad)) skipped=$((skipped + left))
 
@@ -41,9 +48,28 @@ suite() {
 	return 0
 }
 
+# settle COUNT: waits until at most that many suites run. `wait -n` can miss one that ended earlier.
+settle() {
+	local pid
+	while ((${#running[@]} > $1)); do
+		sleep 0.05
+		for pid in "${!running[@]}"; do
+			kill -0 "$pid" 2>/dev/null || judge "$pid"
+		done
+	done
+}
+
+# suite NAME COMMAND...: starts it once fewer than $JOBS run. Its whole output is kept in $LOGS.
+suite() {
+	settle $((${JOBS:-1} - 1))
+	env --default-signal=INT,QUIT "${@:2}" </dev/null >"$(log_of "$1")" 2>&1 &
+	running[$!]="$SECONDS $1"
+}
+
 # step NAME COMMAND...: a build, say. It is no test when it works, and a failed one when it does not.
 step() {
-	local name=$1 log=$LOGS/${1//[ \/]/-}.log start=$SECONDS
+	local name=$1 log start=$SECONDS
+	log=$(log_of "$name")
 	if "${@:2}" </dev/null >"$log" 2>&1; then
 		printf 'done  %-69s %4d s\n' "$name" $((SECONDS - start))
 		return
@@ -57,6 +83,7 @@ step() {
 
 # Prints the closing lines, and succeeds if something passed and nothing failed.
 summarize() {
+	settle 0
 	echo
 	((failed == 0)) || printf 'failed: %s\n' "${failures[@]}"
 	((skipped == 0)) || echo "Skipped, and not counted below: $skipped"
