@@ -52,15 +52,18 @@ static bool pin(struct dial *dial, CURL *curl, const char *name, struct address_
 	       !curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, addresses);
 }
 
+/* Every libcurl percent-decodes a joined pair, and only some decode the two when given apart. */
 static bool set_proxy_credentials(CURL *curl, const char *credentials)
 {
-	AUTO_FREE char *user = strdup(credentials);
-	char *password = user;
+	AUTO_FREE char *escaped = malloc(strlen(credentials) * strlen("%25") + 1);
+	char *end = escaped;
 
-	/* Apart, since libcurl would percent-decode a joined pair. */
-	return user && strsep(&password, ":") &&
-	       !curl_easy_setopt(curl, CURLOPT_PROXYUSERNAME, user) &&
-	       !curl_easy_setopt(curl, CURLOPT_PROXYPASSWORD, password);
+	if (!escaped)
+		return false;
+	for (const char *at = credentials; *at; at++)
+		end = *at == '%' ? mempcpy(end, "%25", strlen("%25")) : mempcpy(end, at, 1);
+	*end = '\0';
+	return !curl_easy_setopt(curl, CURLOPT_PROXYUSERPWD, escaped);
 }
 
 static bool use_proxy(struct dial *dial, CURL *curl, const struct proxy_server *proxy,

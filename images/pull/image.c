@@ -89,7 +89,7 @@ static int fetch_named(struct image *image, const struct image_reference *refere
 		       : 0;
 }
 
-static int descend(struct image *image, const char *platform, struct error *err)
+static int descend(struct image *image, const struct platform *platform, struct error *err)
 {
 	struct descriptor chosen;
 
@@ -107,7 +107,7 @@ static int descend(struct image *image, const char *platform, struct error *err)
 	return 0;
 }
 
-static int make_plan(struct image *image, struct error *err)
+static int make_plan(struct image *image, const struct platform *platform, struct error *err)
 {
 	struct download *body = &image->config.body;
 	struct descriptor config;
@@ -116,7 +116,7 @@ static int make_plan(struct image *image, struct error *err)
 		return -1;
 	if (registry_get_blob(&image->registry, config.digest, body, err) < 0 ||
 	    verify(&image->config, &config, err) < 0 ||
-	    manifest_read_config(body->bytes, body->received, &image->plan, err) < 0)
+	    manifest_read_config(body->bytes, body->received, platform, &image->plan, err) < 0)
 		return error_prefix(err, "the configuration");
 	return 0;
 }
@@ -179,7 +179,8 @@ int image_fetch(const struct pull_request *request, struct error *err)
 
 	if (registry_open(&image.registry, request, err) < 0 ||
 	    fetch_named(&image, &request->reference, err) < 0 ||
-	    descend(&image, request->platform, err) < 0 || make_plan(&image, err) < 0)
+	    descend(&image, &request->platform, err) < 0 ||
+	    make_plan(&image, &request->platform, err) < 0)
 		return -1;
 	return pass_all(&image, control_propose(&image.plan), err);
 }

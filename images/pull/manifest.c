@@ -1,7 +1,6 @@
 #include "images/pull/manifest.h"
 
 #include "images/digest.h"
-#include "images/pull/platform_fit.h"
 #include "runtime/base/text.h"
 
 #define OCI_CONFIG "application/vnd.oci.image.config.v1+json"
@@ -68,44 +67,63 @@ const char *manifest_media_type(const json_t *manifest)
 									     : DOCKER_MANIFEST;
 }
 
-static int name_the_others(const json_t *entries, const char *platform, struct error *err)
+static struct platform read_platform(const json_t *platform)
 {
-	char offered[200] = "", one[PLATFORM_FIT_TEXT_SIZE];
+	return platform_make(json_text(platform, "os", ""), json_text(platform, "architecture", ""),
+			     json_text(platform, "variant", ""));
+}
+
+/* 0 if the entry will not do. One that names no processor is the last resort. */
+static int rank(const json_t *entry, const struct platform *wanted)
+{
+	struct platform offered = read_platform(json_object_get(entry, "platform"));
+	enum platform_fit fit = platform_fit(wanted, &offered);
+
+	if (fit == PLATFORM_UNFIT || json_object_get(entry, "artifactType"))
+		return 0;
+	return *offered.architecture ? 1 + (int)fit : 1;
+}
+
+static int name_the_others(const json_t *entries, const struct platform *wanted, struct error *err)
+{
+	char offered[200] = "", text[PLATFORM_SIZE];
 	const json_t *entry;
 	size_t i;
 
 	json_array_foreach(entries, i, entry) {
+		struct platform one = read_platform(json_object_get(entry, "platform"));
 		size_t used = strlen(offered);
 
-		platform_fit_format(one, json_object_get(entry, "platform"));
-		if (*one && !text_starts_with(one, "unknown/"))
-			snprintf(offered + used, sizeof(offered) - used, "%s%s", used ? ", " : "",
-				 one);
+		platform_format(text, &one);
+		if (*one.architecture && strcmp(one.architecture, "unknown") != 0 &&
+		    used + strlen(", ") + strlen(text) < sizeof(offered))
+			stpcpy(stpcpy(offered + used, used ? ", " : ""), text);
 	}
-	error_set(err, ERROR_IMAGE_NOT_FOUND, "it has no image for %.100s", platform);
+	error_set(err, ERROR_IMAGE_NOT_FOUND, "it has no image for %s",
+		  platform_format(text, wanted));
 	return *offered ? error_remedy(err, "choose a platform from %s", offered) : -1;
 }
 
-int manifest_choose(const json_t *index, const char *platform, struct descriptor *out,
+int manifest_choose(const json_t *index, const struct platform *platform, struct descriptor *out,
 		    struct error *err)
 {
 	const json_t *entries = json_object_get(index, "manifests"), *entry, *best = NULL;
-	int best_fit = 0;
+	char text[PLATFORM_SIZE];
+	int best_rank = 0;
 	size_t i;
 
-	platform = platform ? platform : platform_fit_host();
 	json_array_foreach(entries, i, entry) {
-		int fit = platform_fit(json_object_get(entry, "platform"), platform);
+		int entry_rank = rank(entry, platform);
 
-		if (fit > best_fit && !json_object_get(entry, "artifactType")) {
-			best_fit = fit;
+		if (entry_rank > best_rank) {
+			best_rank = entry_rank;
 			best = entry;
 		}
 	}
 	if (!best)
 		return name_the_others(entries, platform, err);
 	if (read_descriptor(best, PULL_MAX_DOCUMENT, out, err) < 0)
-		return error_prefix(err, "the entry for %s", platform);
+		return error_prefix(err, "the entry for %s", platform_format(text, platform));
 	return 0;
 }
 
@@ -144,14 +162,27 @@ int manifest_read(const json_t *manifest, struct descriptor *config, struct pull
 	return read_layers(json_object_get(manifest, "layers"), plan, err);
 }
 
-int manifest_read_config(const char *bytes, size_t length, struct pull_plan *plan,
-			 struct error *err)
+/* The import would refuse it too, but only once every layer had been fetched. */
+static int check_platform(const json_t *config, const struct platform *wanted, struct error *err)
+{
+	struct platform offered = read_platform(config);
+	char wanted_text[PLATFORM_SIZE], offered_text[PLATFORM_SIZE];
+
+	if (platform_fit(wanted, &offered) != PLATFORM_UNFIT)
+		return 0;
+	error_set(err, ERROR_IMAGE_NOT_FOUND, "it is for %s, not %s",
+		  platform_format(offered_text, &offered), platform_format(wanted_text, wanted));
+	return error_remedy(err, "get the image for this platform, or choose one with --platform");
+}
+
+int manifest_read_config(const char *bytes, size_t length, const struct platform *platform,
+			 struct pull_plan *plan, struct error *err)
 {
 	AUTO_JSON json_t *config = json_parse_object(length ? bytes : "", length, err);
 	const json_t *ids = json_object_get(json_object_get(config, "rootfs"), "diff_ids"), *id;
 	size_t i;
 
-	if (!config)
+	if (!config || check_platform(config, platform, err) < 0)
 		return -1;
 	if (json_array_size(ids) != plan->layer_count)
 		return error_set(err, ERROR_INVALID, "it names %zu layers, and the manifest %u",

@@ -1,6 +1,7 @@
 /* A registry's indexes, manifests and configurations, as far as a pull needs them. No I/O. */
 #pragma once
 
+#include "images/platform.h"
 #include "images/pull/protocol.h"
 #include "runtime/base/json.h"
 
@@ -20,13 +21,15 @@ json_t *manifest_parse(const char *bytes, size_t length, struct error *err);
 bool manifest_is_index(const json_t *document);
 const char *manifest_media_type(const json_t *manifest);
 
-/* `platform` is OS/ARCHITECTURE[/VARIANT], or NULL for this host's. */
-MUST_CHECK int manifest_choose(const json_t *index, const char *platform, struct descriptor *out,
-			       struct error *err);
+/* Finds the entry that fits `platform` best, or fails with a list of those that there are. */
+MUST_CHECK int manifest_choose(const json_t *index, const struct platform *platform,
+			       struct descriptor *out, struct error *err);
 
 /* Fills in the plan's layers, but for their diff ids. */
 MUST_CHECK int manifest_read(const json_t *manifest, struct descriptor *config,
 			     struct pull_plan *plan, struct error *err);
 
-MUST_CHECK int manifest_read_config(const char *bytes, size_t length, struct pull_plan *plan,
+/* Fills in the diff ids. Fails if the image is not for `platform`. */
+MUST_CHECK int manifest_read_config(const char *bytes, size_t length,
+				    const struct platform *platform, struct pull_plan *plan,
 				    struct error *err);

@@ -18,6 +18,13 @@ static int read_reference(json_t *value, void *member, struct error *err)
 	return field_string(value, &text, err) < 0 ? -1 : image_reference_parse(text, member, err);
 }
 
+static int read_platform(json_t *value, void *member, struct error *err)
+{
+	const char *text = "";
+
+	return field_string(value, &text, err) < 0 ? -1 : platform_parse(text, member, err);
+}
+
 static int read_ceiling(json_t *value, void *member, struct error *err)
 {
 	return (*(struct allowlist **)member = ceiling_parse(value, err)) ? 0 : -1;
@@ -46,7 +53,7 @@ static int read_proxy(json_t *value, void *member, struct error *err)
 static const struct field fields[] = {
 	{ "id", field_count, MEMBER(id) },
 	{ "reference", read_reference, MEMBER(reference) },
-	{ "platform", field_string, MEMBER(platform) },
+	{ "platform", read_platform, MEMBER(platform) },
 	{ "credentials", field_registry_credentials, MEMBER(credentials) },
 	{ "ceiling", read_ceiling, MEMBER(policy.ceiling) },
 	{ "plain_http", read_set, MEMBER(policy.plain_http) },
@@ -67,6 +74,7 @@ int pull_request_read(int fd, struct pull_request *out, struct error *err)
 	if (!text)
 		return error_sys(err, "cannot read the manager's request");
 	*out = (struct pull_request){ .document = json_loadb(text, length, 0, NULL),
+				      .platform = platform_of_host(),
 				      .settings.stall_timeout_ms = DEFAULT_STALL_TIMEOUT_MS };
 	if (!out->document || !json_whole(out->document, "id"))
 		return error_set(err, ERROR_INTERNAL, "the manager's request is not whole");

@@ -1,6 +1,7 @@
 /* What the manager asks of session-pull. */
 #pragma once
 
+#include "images/platform.h"
 #include "images/pull/destination.h"
 #include "runtime/policy/image_reference.h"
 #include "runtime/policy/registry_settings.h"
@@ -10,7 +11,7 @@ struct pull_request {
 	json_t *document;
 	uint64_t id; /* the user and group to become */
 	struct image_reference reference;
-	const char *platform; /* or NULL for this host's */
+	struct platform platform;
 	struct registry_credentials credentials;
 	struct registry_settings settings;
 	const char *trust_store; /* or NULL for the host's */

@@ -155,9 +155,11 @@ static int read_wanted(struct pull *pull, json_t *request, struct wanted *wanted
 	int length = image_reference_trim(&written);
 	snprintf(pull->default_name, sizeof(pull->default_name), "%.*s", length, written);
 
-	/* Such an image is known by its digest alone. */
-	if (!wanted->name && length <= IMAGE_NAME_MAX_LENGTH && !strpbrk(written, "@["))
-		wanted->name = pull->default_name;
+	/* An image whose reference cannot be a name is known by its digest alone. */
+	const char *name = image_name_shorten(pull->default_name);
+	struct error unused;
+	if (!wanted->name && image_name_check(name, &unused) == 0)
+		wanted->name = name;
 	return 0;
 }
 
@@ -169,7 +171,7 @@ static int start(struct pull *pull, json_t *request, struct error *err)
 		return -1;
 
 	struct image_upload_options options = { .name = wanted.name,
-						/* PLATFORM */
+						.platform = wanted.platform,
 						.on_writable = on_writable,
 						.on_done = on_stored,
 						.context = pull };

@@ -51,7 +51,7 @@ static int count_held(const struct pull *pull, const struct pull_plan *plan, str
 	for (uint32_t i = 0; i < plan->layer_count; i++)
 		if (json_array_append_new(ids, json_string(plan->layers[i].diff_id)) < 0)
 			return error_sys(err, "cannot hold the list of layers");
-	return 0; /* HELD */
+	return (int)image_catalog_count_held(pull->tenant->manager, &pull->caller, ids);
 }
 
 /* Compressed, so the import may still find that it is too much. */
