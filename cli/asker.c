@@ -224,7 +224,11 @@ static int step(struct asker *self, const struct pollfd *watch, enum answer *ans
 		return -1;
 	if (self->stage == STAGE_ASKING && watch[ASKER_KEYS].revents)
 		*answer = question_read(&self->question);
-	if (*answer == ANSWER_HANG_UP)
+
+	/* Ctrl-C decides nothing: a refusal could overtake the signal, and let a script go on. */
+	if (*answer == ANSWER_INTERRUPT)
+		asker_dismiss(self);
+	else if (*answer == ANSWER_HANG_UP)
 		stop(self, LEFT_WAITING);
 	else if (*answer != ANSWER_NONE && decide(self, *answer, err) < 0)
 		return -1;

@@ -216,7 +216,6 @@ static void stop_asking_if_ended(struct attachment *self)
 /* Ctrl-C at a question does to the command what it would have done without one. */
 static int interrupt(struct attachment *self, struct error *err)
 {
-	asker_dismiss(self->asker);
 	if (self->settings->terminal && self->input_is_terminal && !self->closed[STDIN_FILENO])
 		return exec_stream_send(self->stream, FRAME_STDIN, "\003", 1, err);
 	return exec_stream_send_number(self->stream, FRAME_SIGNAL, SIGINT, err);

@@ -8,7 +8,7 @@
 const struct command commands[] = {
 	{
 		.name = "create",
-		.option_sets = SET_SESSION | SET_ENV | SET_QUIET | SET_JSON,
+		.option_sets = SET_SESSION | SET_PLATFORM | SET_ENV | SET_QUIET | SET_JSON,
 		.check = check_create,
 		.run = command_create,
 		.summary = "Start a session and print its id",
@@ -45,7 +45,8 @@ const struct command commands[] = {
 		.name = "run",
 		.operands = "[--] [COMMAND...]",
 		.max_operands = SIZE_MAX,
-		.option_sets = SET_SESSION | SET_EXEC | SET_ENV | SET_QUIET | SET_JSON,
+		.option_sets =
+			SET_SESSION | SET_PLATFORM | SET_EXEC | SET_ENV | SET_QUIET | SET_JSON,
 		.runs_program = true,
 		.passes_status = true,
 		.check = check_run,
@@ -170,6 +171,17 @@ const struct command commands[] = {
 		.examples = "sessionctl resume job-7",
 	},
 	{
+		.name = "snapshot",
+		.operands = "SESSION [NAME]",
+		.min_operands = 1,
+		.max_operands = 2,
+		.option_sets = SET_QUIET | SET_JSON,
+		.run = command_snapshot,
+		.summary = "Store a session's files as an image, and print its digest",
+		.examples = "sessionctl snapshot job-7 checkpoint\n"
+			    "sessionctl create --image checkpoint",
+	},
+	{
 		.name = "extend",
 		.operands = "SESSION",
 		.min_operands = 1,
@@ -238,7 +250,7 @@ const struct command commands[] = {
 		.operands = "SRC DST",
 		.min_operands = 2,
 		.max_operands = 2,
-		.option_sets = SET_FILES | SET_QUIET,
+		.option_sets = SET_CP | SET_FILES | SET_QUIET,
 		.needs_libraries = true,
 		.check = check_cp,
 		.run = command_cp,
@@ -332,14 +344,47 @@ const struct command commands[] = {
 	},
 	{
 		.name = "image import",
-		.operands = "FILE|-",
+		.operands = "FILE|DIR|-",
 		.min_operands = 1,
 		.max_operands = 1,
-		.option_sets = SET_IMPORT | SET_QUIET | SET_JSON,
+		.option_sets = SET_IMPORT | SET_PLATFORM | SET_QUIET | SET_JSON,
 		.run = command_image_import,
-		.summary = "Store a root filesystem archive and print its digest",
+		.summary = "Store an archive or folder as an image, and print its digest",
 		.examples = "sessionctl image import debian.tar.gz\n"
-			    "tar -C rootfs -c . | sessionctl image import - --name tools",
+			    "sessionctl image import ./rootfs --name tools\n"
+			    "docker save python:3 | sessionctl image import -",
+	},
+	{
+		.name = "image pull",
+		.operands = "REF",
+		.min_operands = 1,
+		.max_operands = 1,
+		.option_sets = SET_PULL | SET_PLATFORM | SET_QUIET | SET_JSON,
+		.check = check_image_pull,
+		.run = command_image_pull,
+		.summary = "Fetch an image from a registry, and print its digest",
+		.examples = "sessionctl image pull debian:12\n"
+			    "sessionctl image pull registry.example.com/team/app:1.4 --name app",
+	},
+	{
+		.name = "image build",
+		.option_sets = SET_BUILD | SET_PLATFORM | SET_ENV | SET_QUIET | SET_JSON,
+		.check = check_image_build,
+		.run = command_image_build,
+		.summary = "Add packages or set-up commands to an image, and print the new digest",
+		.examples =
+			"sessionctl image build --image debian --name tools --package apt=jq\n"
+			"sessionctl image build --image tools --name ci --setup 'useradd -m ci'",
+	},
+	{
+		.name = "image export",
+		.operands = "IMAGE",
+		.min_operands = 1,
+		.max_operands = 1,
+		.option_sets = SET_EXPORT,
+		.run = command_image_export,
+		.summary = "Write an image as an OCI archive",
+		.examples = "sessionctl image export tools -o tools.tar",
 	},
 	{
 		.name = "image ls",
@@ -367,6 +412,13 @@ const struct command commands[] = {
 		.run = command_image_rm,
 		.summary = "Remove images that no session uses",
 		.examples = "sessionctl image rm debian",
+	},
+	{
+		.name = "image prune",
+		.option_sets = SET_PRUNE | SET_JSON,
+		.run = command_image_prune,
+		.summary = "Remove the images with no name that no session uses",
+		.examples = "sessionctl image prune",
 	},
 	{
 		.name = "environment apply",

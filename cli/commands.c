@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/image_file.h"
 #include "cli/suggestion.h"
 #include "runtime/base/text.h"
 
@@ -96,4 +97,12 @@ int check_changes(const struct invocation *call, struct error *err)
 		return 0;
 	return error_set(err, ERROR_INVALID, "%s needs an option that says what to change",
 			 call->command->name);
+}
+
+int check_platform(const struct invocation *call, struct error *err)
+{
+	if (!call->platform || (call->image && image_file_is_meant(call->image)))
+		return 0;
+	error_set(err, ERROR_INVALID, "--platform needs --image FILE: a stored image has only one");
+	return error_remedy(err, "give it to \"image import\" or \"image pull\"");
 }

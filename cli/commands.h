@@ -45,6 +45,7 @@ const struct command *commands_find(const char *family, const char *word, struct
 command_checker check_changes, check_create, check_destroy, check_exec, check_run, check_port;
 command_checker check_cp, check_files, check_files_mv, check_files_rm, check_token_revoke;
 command_checker check_events, check_charge, check_secret_set;
+command_checker check_platform, check_image_pull, check_image_build;
 
 command_runner command_create, command_destroy, command_ls, command_inspect;
 command_runner command_exec, command_run;
@@ -62,5 +63,7 @@ command_runner command_environment_rm;
 command_runner command_tenant_add, command_tenant_ls, command_tenant_show, command_tenant_set;
 command_runner command_tenant_rm, command_token_create, command_token_ls, command_token_revoke;
 command_runner command_image_import, command_image_ls, command_image_inspect, command_image_rm;
+command_runner command_image_pull, command_image_build, command_image_export, command_image_prune;
+command_runner command_snapshot;
 command_runner command_doctor, command_shutdown;
 command_runner command_help;

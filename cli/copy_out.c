@@ -13,7 +13,6 @@
 #include "cli/libraries.h"
 #include "cli/staging.h"
 #include "cli/times.h"
-#include "runtime/base/file.h"
 #include "runtime/base/text.h"
 
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
@@ -49,17 +48,6 @@ static int find_destination(const struct copy *copy, bool is_tree, struct destin
 	return found->dir_fd < 0 ? error_sys(err, "cannot open the destination's folder") : 0;
 }
 
-static int write_body(struct exchange *exchange, int fd, struct error *err)
-{
-	const void *data;
-	ssize_t n;
-
-	while ((n = download_read(exchange, &data, err)) > 0)
-		if (file_write_all(fd, data, n) < 0)
-			return error_sys(err, "cannot write it");
-	return n;
-}
-
 static struct exchange *request(const struct copy *copy, bool is_tree, struct error *err)
 {
 	struct url url;
@@ -77,7 +65,7 @@ static int stream_to(const struct copy *copy, bool is_tree, int fd, struct error
 	}
 
 	AUTO_EXCHANGE struct exchange *exchange = request(copy, is_tree, err);
-	return exchange ? write_body(exchange, fd, err) : -1;
+	return exchange ? download_write(exchange, fd, err) : -1;
 }
 
 /* Like cp, it keeps a replaced file's mode and owner: a private file stays private. */

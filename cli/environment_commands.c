@@ -11,19 +11,7 @@ static int import_image(const struct invocation *call, json_t *environment, stru
 {
 	const char *path = json_text(environment, "image", "");
 
-	if (path[0] != '/')
-		return 0;
-
-	CLEANUP(image_file_close) struct image_file file;
-	if (image_file_open(&file, path, err) < 0)
-		return -1;
-
-	AUTO_JSON json_t *image = image_file_upload_once(&file, &call->client, call->quiet, err);
-	if (!image)
-		return -1;
-	if (json_object_set(environment, "image", json_object_get(image, "digest")) < 0)
-		return error_set(err, ERROR_INTERNAL, "the manager sent an image with no digest");
-	return 0;
+	return path[0] == '/' ? image_file_store(call, path, environment, err) : 0;
 }
 
 static int settle_name(const struct invocation *call, json_t *environment, struct error *err)

@@ -21,19 +21,22 @@ int check_run(const struct invocation *call, struct error *err)
 	return check_create(call, err) < 0 ? -1 : check_exec(call, err);
 }
 
+static void ask_for_terminal(struct invocation *call)
+{
+	struct winsize size = terminal_size();
+
+	json_object_set_new(call->exec, "terminal",
+			    json_pack("{sisi}", "rows", size.ws_row, "columns", size.ws_col));
+}
+
 static int complete_exec(struct invocation *call, char *const *words, struct error *err)
 {
 	if (call->background)
 		json_object_set_new(call->exec, "background", json_true());
 	if (call->background && call->stdin_asked)
 		json_object_set_new(call->exec, "open_stdin", json_true());
-	if (call->terminal) {
-		struct winsize size = terminal_size();
-
-		json_object_set_new(
-			call->exec, "terminal",
-			json_pack("{sisi}", "rows", size.ws_row, "columns", size.ws_col));
-	}
+	if (call->terminal)
+		ask_for_terminal(call);
 
 	/* With no words, the manager runs the image's own command. */
 	return *words ? arguments_store(call->exec, words, err) : 0;
@@ -102,6 +105,9 @@ static void *post_run(struct invocation *call, struct error *err)
 	AUTO_JSON json_t *body = json_pack("{sOsO}", "session", call->session, "exec", call->exec);
 	struct url url;
 
+	/* A bundle may ask for one, and give no size. */
+	if (json_is_true(json_object_get(call->exec, "terminal")))
+		ask_for_terminal(call);
 	return start(call, url_init(&url, "/v1/run", NULL), body, err);
 }
 

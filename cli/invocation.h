@@ -26,6 +26,9 @@ struct invocation {
 
 	const char *root;
 	const char *image;
+	const char *bundle;
+	const char *platform;
+	const char *output;
 	const char *environment;
 	const char *idempotency_key;
 	const char *name;
@@ -35,6 +38,7 @@ struct invocation {
 	const char *tenant;
 	const char *user;
 	bool all;
+	bool all_tenants;
 	bool background;
 	bool follow;
 	bool force;

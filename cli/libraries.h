@@ -13,6 +13,7 @@
 struct libraries {
 	const struct tls_library *tls;
 	tree_packer *pack_tree;
+	tree_surveyor *survey_tree;
 	tree_unpacker *unpack_tree;
 
 	/* Returns a valid environment, whose paths are absolute. */

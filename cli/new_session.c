@@ -1,5 +1,6 @@
 #include "cli/new_session.h"
 
+#include "cli/bundle_folder.h"
 #include "cli/image_file.h"
 #include "cli/libraries.h"
 
@@ -23,7 +24,7 @@ static void *request_with_file(const struct creation *self, const char *path, st
 	const struct invocation *call = self->call;
 	CLEANUP(image_file_close) struct image_file file;
 
-	if (image_file_open(&file, path, err) < 0)
+	if (image_file_open(&file, call, path, err) < 0)
 		return NULL;
 
 	/* A repeat must have the same body, and only the digest is the same every time. */
@@ -34,7 +35,7 @@ static void *request_with_file(const struct creation *self, const char *path, st
 			return result;
 	}
 
-	AUTO_JSON json_t *image = image_file_upload_once(&file, &call->client, call->quiet, err);
+	AUTO_JSON json_t *image = image_file_upload_once(&file, err);
 	return image ? request_with(self, json_text(image, "digest", ""), err) : NULL;
 }
 
@@ -68,6 +69,13 @@ static void *request_session(struct invocation *call, session_request *request, 
 	json_t *environment = json_object_get(call->session, "environment");
 	AUTO_JSON json_t *image = json_incref(json_object_get(environment, "image"));
 
+	if (call->bundle) {
+		AUTO_FREE char *root = bundle_folder_apply(call, err);
+
+		return root ? request_with_file(&(struct creation){ call, request, call->session },
+						root, err)
+			    : NULL;
+	}
 	if (call->image)
 		return request_with_flag(&(struct creation){ call, request, call->session },
 					 call->image, err);

@@ -7,6 +7,7 @@
 #include "runtime/base/units.h"
 
 #define HOST_SEPARATORS ", \t\r\n"
+#define PLATFORM_MAX_LENGTH 63
 
 static void *member_of(struct invocation *call, const struct option_spec *option)
 {
@@ -25,10 +26,11 @@ static json_t *holder_of(struct invocation *call, const struct option_spec *opti
 			 const char **key)
 {
 	json_t *document = *(json_t **)member_of(call, option);
-	const char *dot = strchr(option->key, '.');
 
-	*key = dot ? dot + 1 : option->key;
-	return dot ? child_of(document, option->key, dot - option->key, json_object) : document;
+	*key = option->key;
+	for (const char *dot; (dot = strchr(*key, '.')); *key = dot + 1)
+		document = child_of(document, *key, dot - *key, json_object);
+	return document;
 }
 
 /* The list or object that a repeatable option adds to. */
@@ -94,6 +96,24 @@ int option_header(struct invocation *call, const struct option_spec *option, con
 			return error_set(err, ERROR_INVALID, "\"%s\" is not printable ASCII",
 					 value);
 	return option_word(call, option, value, err);
+}
+
+int option_platform(struct invocation *call, const struct option_spec *option, const char *value,
+		    struct error *err)
+{
+	if (strlen(value) > PLATFORM_MAX_LENGTH)
+		return error_set(err, ERROR_INVALID, "expected a platform such as linux/arm64");
+	return option_header(call, option, value, err);
+}
+
+int option_item(struct invocation *call, const struct option_spec *option, const char *value,
+		struct error *err)
+{
+	if (!*value)
+		return refuse_empty(err);
+	return stored(
+		json_array_append_new(collection_of(call, option, json_array), json_string(value)),
+		value, err);
 }
 
 int option_true(struct invocation *call, const struct option_spec *option, const char *value,
@@ -192,6 +212,22 @@ int option_label(struct invocation *call, const struct option_spec *option, cons
 	if (!equals)
 		return -1;
 	return stored(json_object_setn_new(labels, value, equals - value, json_string(equals + 1)),
+		      value, err);
+}
+
+/* One name each time, since a version's range may hold commas. */
+int option_package(struct invocation *call, const struct option_spec *option, const char *value,
+		   struct error *err)
+{
+	json_t *packages = collection_of(call, option, json_object);
+	const char *equals = find_equals(value, err);
+
+	if (!equals)
+		return error_remedy(err, "name the package manager first, as in apt=jq");
+	if (!equals[1])
+		return refuse_empty(err);
+	return stored(json_array_append_new(child_of(packages, value, equals - value, json_array),
+					    json_string(equals + 1)),
 		      value, err);
 }
 

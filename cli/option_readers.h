@@ -13,6 +13,7 @@ option_reader option_filter;   /* a list of "K=V" */
 option_reader option_variable; /* an object: K=V, or K from our own environment */
 option_reader option_path;     /* a list of paths */
 option_reader option_header;   /* const char *, fit for an HTTP header */
+option_reader option_platform; /* const char *, of a bounded length */
 
 /* Into a document, under the option's key. */
 option_reader option_text;
@@ -29,6 +30,8 @@ option_reader option_amount;
 option_reader option_true;
 option_reader option_switch; /* true, false, or other text */
 option_reader option_secret;
+option_reader option_item;    /* a list of texts */
+option_reader option_package; /* an object of lists, from K=V */
 
 /* Into a document, under the key that the value names: a null. */
 option_reader option_reset;

@@ -31,6 +31,12 @@ enum option_set {
 	SET_RM = 1ULL << 23,
 	SET_APPROVE = 1ULL << 24,
 	SET_SECRET = 1ULL << 25,
+	SET_PLATFORM = 1ULL << 26,
+	SET_PULL = 1ULL << 27,
+	SET_BUILD = 1ULL << 28,
+	SET_EXPORT = 1ULL << 29,
+	SET_PRUNE = 1ULL << 30,
+	SET_CP = 1ULL << 31,
 };
 
 struct option_spec;
@@ -46,7 +52,7 @@ struct option_spec {
 	const char *value; /* its name in help; NULL for a flag */
 	option_reader *apply;
 	size_t member;   /* the offset in struct invocation of what it sets */
-	const char *key; /* where that is a document: "key" or "parent.key" */
+	const char *key; /* where that is a document: "key", "parent.key" and so on */
 	const char *help;
 };
 

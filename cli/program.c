@@ -34,9 +34,17 @@ static int fail_to_parse(const struct invocation *call, struct error *err)
 	return fail(call, err, STATUS_USAGE);
 }
 
+static bool imports_folder(const struct invocation *call)
+{
+	if (call->command->run == command_image_import)
+		return image_file_is_folder(call->operands[0]);
+	return call->image && image_file_is_meant(call->image) && image_file_is_folder(call->image);
+}
+
 static bool needs_libraries(const struct invocation *call)
 {
-	return call->command->needs_libraries || manager_choice_needs_tls() ||
+	return call->command->needs_libraries || manager_choice_needs_tls() || call->bundle ||
+	       imports_folder(call) ||
 	       (call->environment && image_file_is_meant(call->environment));
 }
 

@@ -9,12 +9,13 @@
 #define REDRAW_MS 100
 #define ERASE_LINE "\r\033[K"
 
-void progress_begin(struct progress *progress, const char *label, uint64_t total)
+void progress_begin(struct progress *progress, const char *verb, const char *label, uint64_t total)
 {
 	const char *type = getenv("TERM");
 
 	*progress = (struct progress){
 		.shown = tcgetpgrp(STDERR_FILENO) == getpgrp() && !(type && !strcmp(type, "dumb")),
+		.verb = verb,
 		.total = total,
 	};
 	text_escape(progress->label, sizeof(progress->label), label, strlen(label));
@@ -31,7 +32,7 @@ void progress_update(struct progress *progress, uint64_t done)
 	progress->drawn_at = now;
 	if (progress->total > 0 && done <= progress->total)
 		snprintf(share, sizeof(share), " (%u%%)", (unsigned)(done * 100 / progress->total));
-	fprintf(stderr, ERASE_LINE "importing %s: %s%s", progress->label,
+	fprintf(stderr, ERASE_LINE "%s %s: %s%s", progress->verb, progress->label,
 		units_format_size(size, done), share);
 }
 

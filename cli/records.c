@@ -18,6 +18,13 @@ int records_print(const struct invocation *call, json_t *record, const char *key
 	return STATUS_OK;
 }
 
+int records_print_image(const struct invocation *call, json_t *image)
+{
+	if (!call->quiet)
+		print_warnings(json_object_get(image, "warnings"));
+	return records_print(call, image, "digest");
+}
+
 json_t *records_call(const struct invocation *call, const char *method, const char *route,
 		     const json_t *body, struct error *err)
 {

@@ -8,6 +8,9 @@
  */
 MUST_CHECK int records_print(const struct invocation *call, json_t *record, const char *key);
 
+/* The same for a new image: its warnings, and its digest. */
+MUST_CHECK int records_print_image(const struct invocation *call, json_t *image);
+
 /* A request about the first operand, for which a "*" in `route` stands. `body` may be NULL. */
 json_t *records_call(const struct invocation *call, const char *method, const char *route,
 		     const json_t *body, struct error *err);

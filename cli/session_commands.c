@@ -9,6 +9,8 @@
 #include "cli/times.h"
 #include "runtime/base/clock.h"
 
+#define OPERATOR "operator"
+
 static json_t *call_on_session(const struct invocation *call, const char *method,
 			       const char *session, struct error *err)
 {
@@ -34,9 +36,12 @@ static json_t *list_sessions(const struct invocation *call, bool ended_too, stru
 
 int check_create(const struct invocation *call, struct error *err)
 {
-	if (call->image || call->environment)
-		return 0;
-	error_set(err, ERROR_INVALID, "%s needs --image NAME|FILE or --environment NAME|FILE",
+	if (call->bundle && (call->image || call->environment))
+		return error_set(err, ERROR_INVALID,
+				 "--bundle takes the place of --image and --environment");
+	if (call->image || call->environment || call->bundle)
+		return check_platform(call, err);
+	error_set(err, ERROR_INVALID, "%s needs --image, --environment or --bundle",
 		  call->command->name);
 	if (call->command->runs_program)
 		error_remedy(err, "options go before the command, whose own words are left alone");
@@ -84,7 +89,51 @@ int check_destroy(const struct invocation *call, struct error *err)
 				 "name the sessions or use --all or --label, but not both");
 	if (!by_search && call->operand_count == 0)
 		return error_set(err, ERROR_INVALID, "destroy needs %s", call->command->operands);
+	if (!by_search && (call->tenant || call->all_tenants))
+		return error_set(err, ERROR_INVALID,
+				 "--tenant and --all-tenants need --all or --label");
+	if (call->tenant && call->all_tenants)
+		return error_set(err, ERROR_INVALID,
+				 "--tenant and --all-tenants contradict each other");
 	return 0;
+}
+
+/* No other tenant can see the operator's record. */
+static int is_operator(const struct invocation *call, struct error *err)
+{
+	struct url url;
+
+	if (!call->client.remote)
+		return true;
+
+	AUTO_JSON json_t *tenant = client_call(
+		&call->client, "GET", url_init(&url, "/v1/tenants/*", OPERATOR), NULL, err);
+	if (!tenant && err->code != ERROR_NOT_FOUND && err->code != ERROR_FORBIDDEN)
+		return -1;
+	return tenant != NULL;
+}
+
+/* The operator sees every tenant's sessions, and must say so to destroy them by a search. */
+static json_t *find_doomed(const struct invocation *call, struct error *err)
+{
+	AUTO_JSON json_t *found = list_sessions(call, false, err);
+	AUTO_JSON json_t *operators = json_array();
+	json_t *session;
+	size_t i;
+
+	json_array_foreach(found, i, session)
+		if (strcmp(json_text(session, "tenant", ""), OPERATOR) == 0)
+			json_array_append(operators, session);
+
+	size_t others = json_array_size(found) - json_array_size(operators);
+	int spares = others == 0 || call->tenant || call->all_tenants ? 0 : is_operator(call, err);
+	if (spares <= 0)
+		return spares < 0 ? NULL : take_ptr(&found);
+	if (!call->quiet)
+		print_note(
+			"other tenants' sessions left running: %zu; see --tenant and --all-tenants",
+			others);
+	return take_ptr(&operators);
 }
 
 /* Prints the outcome, so that one failure does not spare the other sessions. */
@@ -115,7 +164,7 @@ int command_destroy(struct invocation *call, struct error *err)
 	size_t i;
 
 	if (call->operand_count == 0) {
-		found = list_sessions(call, false, err);
+		found = find_doomed(call, err);
 		if (!found)
 			return -1;
 	}

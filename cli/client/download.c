@@ -1,5 +1,7 @@
 #include "cli/client/download.h"
 
+#include "runtime/base/file.h"
+
 struct exchange *download_begin(const struct client *client, const struct url *url,
 				struct error *err)
 {
@@ -21,11 +23,22 @@ ssize_t download_read(struct exchange *exchange, const void **data, struct error
 		if (err->code != ERROR_UNAVAILABLE)
 			return -1;
 		error_set(err, ERROR_UNAVAILABLE, "the download was cut short");
-		return error_remedy(err, "the session's events may say why");
+		return error_remedy(err, "the events of the session or the tenant may say why");
 	}
 
 	size_t length = body->length;
 	*data = buffer_data(body);
 	buffer_consume(body, length);
 	return length;
+}
+
+int download_write(struct exchange *exchange, int fd, struct error *err)
+{
+	const void *data;
+	ssize_t n;
+
+	while ((n = download_read(exchange, &data, err)) > 0)
+		if (file_write_all(fd, data, n) < 0)
+			return error_sys(err, "cannot write it");
+	return n;
 }

@@ -7,6 +7,7 @@ int main(int argc, char **argv)
 	static const struct libraries libraries = {
 		.tls = &tls_openssl,
 		.pack_tree = tree_pack,
+		.survey_tree = tree_survey,
 		.unpack_tree = tree_unpack,
 		.read_environment = environment_load,
 	};

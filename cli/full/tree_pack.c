@@ -4,9 +4,10 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <limits.h>
 #include <string.h>
+
+#include "cli/full/tree_walk.h"
 
 #define PIECE_SIZE ((size_t)128 * 1024)
 
@@ -17,7 +18,7 @@ struct packing {
 	struct archive *archive;
 	struct archive_entry *entry;
 	struct archive_entry_linkresolver *links;
-	size_t root_length;
+	dev_t device; /* the folder's */
 };
 
 static la_ssize_t on_write(struct archive *archive, void *context, const void *data, size_t length)
@@ -60,16 +61,24 @@ static int add_contents(struct packing *self, const char *path, int64_t size)
 	return 0;
 }
 
-static int describe(struct packing *self, const FTSENT *found)
+/* An image that was unpacked without root belongs to its unpacker, and means root. */
+static unsigned owner_in_image(unsigned id, unsigned callers)
 {
+	return id == callers ? 0 : id;
+}
+
+static int describe(struct packing *self, const FTSENT *found, const char *name)
+{
+	const struct stat *status = found->fts_statp;
+	bool as_image = self->stream->as_image;
 	struct archive_entry *entry = archive_entry_clear(self->entry);
 	char target[PATH_MAX] = "";
 
-	archive_entry_copy_stat(entry, found->fts_statp);
-	archive_entry_set_perm(entry, found->fts_statp->st_mode & 01777);
-	archive_entry_set_uid(entry, 0);
-	archive_entry_set_gid(entry, 0);
-	archive_entry_copy_pathname(entry, found->fts_path + self->root_length);
+	archive_entry_copy_stat(entry, status);
+	archive_entry_set_perm(entry, status->st_mode & (as_image ? 07777 : 01777));
+	archive_entry_set_uid(entry, as_image ? owner_in_image(status->st_uid, geteuid()) : 0);
+	archive_entry_set_gid(entry, as_image ? owner_in_image(status->st_gid, getegid()) : 0);
+	archive_entry_copy_pathname(entry, name);
 	if (found->fts_info != FTS_SL)
 		return 0;
 	if (readlink(found->fts_path, target, sizeof(target) - 1) < 0)
@@ -78,20 +87,23 @@ static int describe(struct packing *self, const FTSENT *found)
 	return 0;
 }
 
-static int add(struct packing *self, const FTSENT *found)
+static int add(void *context, const FTSENT *found, const char *name, struct error *err)
 {
+	struct packing *self = context;
 	struct archive_entry *entry = self->entry, *unused;
+	const struct stat *status = found->fts_statp;
+	bool as_image = self->stream->as_image;
 
-	if (found->fts_info == FTS_DP)
-		return 0;
-	if (found->fts_info == FTS_DEFAULT && !S_ISFIFO(found->fts_statp->st_mode)) {
+	if (found->fts_level == FTS_ROOTLEVEL)
+		self->device = status->st_dev;
+	if (as_image && S_ISDIR(status->st_mode) && status->st_dev != self->device)
+		self->stream->left_out++;
+	if (S_ISSOCK(status->st_mode) ||
+	    (!as_image && (S_ISCHR(status->st_mode) || S_ISBLK(status->st_mode)))) {
 		self->stream->left_out++;
 		return 0;
 	}
-	errno = found->fts_info == FTS_DC ? ELOOP : found->fts_errno;
-	if (errno)
-		return error_sys(self->err, "cannot read %s", found->fts_path);
-	if (describe(self, found) < 0)
+	if (describe(self, found, name) < 0)
 		return -1;
 
 	/* A second name of a file becomes a link, with no size. */
@@ -104,26 +116,6 @@ static int add(struct packing *self, const FTSENT *found)
 	return add_contents(self, found->fts_path, archive_entry_size(entry));
 }
 
-static int add_all(struct packing *self, const char *folder)
-{
-	/* From this "." on, a path is its entry's name. */
-	AUTO_FREE char *root = NULL;
-	FTS *walk = NULL;
-	int outcome = 0;
-
-	self->root_length = strlen(folder) + 1;
-	if (asprintf(&root, "%s/.", folder) >= 0)
-		walk = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-	if (!walk)
-		return error_sys(self->err, "cannot read %s", folder);
-	for (FTSENT *found; outcome == 0 && (errno = 0, found = fts_read(walk));)
-		outcome = add(self, found);
-	if (outcome == 0 && errno)
-		outcome = error_sys(self->err, "cannot read all of %s", folder);
-	fts_close(walk);
-	return outcome;
-}
-
 static int pack(struct packing *self, const char *folder)
 {
 	/* GNU's format keeps a name's bytes, whatever the locale. */
@@ -133,7 +125,7 @@ static int pack(struct packing *self, const char *folder)
 	    archive_write_open(self->archive, self, NULL, on_write, NULL) != ARCHIVE_OK)
 		return archive_failed(self);
 	archive_entry_linkresolver_set_strategy(self->links, archive_format(self->archive));
-	if (add_all(self, folder) < 0)
+	if (tree_walk(folder, self->stream->as_image, add, self, self->err) < 0)
 		return -1;
 	return archive_write_close(self->archive) == ARCHIVE_OK ? 0 : archive_failed(self);
 }

@@ -65,7 +65,7 @@ describe() (
 		[[ $way == in ]] && a=from b=$s:to || a=$s:from b=to
 		sessionctl cp "$a/d/f" "$b"
 		sessionctl cp "$a/d/f" "$b/renamed"
-		sessionctl cp "$a/d" "$b"
+		sessionctl cp -r "$a/d" "$b"
 		sessionctl cp "$a/d/" "$b/"
 		sessionctl cp "$a/d" "$b/fresh"
 		sessionctl cp "$a/d/f" "$b/fresh/kept"

@@ -147,3 +147,22 @@ fails() {
 	kill -KILL $!
 	eventually prints 0 running 'sleep 1000'
 }
+
+@test "the operator's destroy --all spares other tenants' sessions unless it names them" {
+	sessionctl destroy --all --all-tenants
+	sessionctl tenant add spared
+	token=$(sessionctl token create spared)
+	as_tenant() { SESSIONCTL_TOKEN=$token sessionctl "$@"; }
+	theirs=$(as_tenant create --image busybox --label k=v)
+	ours=$(sessionctl create --image busybox --label k=v)
+
+	run -0 --separate-stderr sessionctl destroy --label k=v
+	assert_output "$ours"
+	assert_stderr --partial "other tenants' sessions left running: 1"
+	prints '' locally sessionctl destroy --all
+	prints "$theirs" as_tenant destroy --all
+	for flag in --tenant=spared --all-tenants; do
+		theirs=$(as_tenant create --image busybox)
+		prints "$theirs" sessionctl destroy --all "$flag"
+	done
+}

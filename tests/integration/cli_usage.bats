@@ -63,6 +63,11 @@ refused() {
 	refused 2 'inspect needs SESSION' inspect
 	refused 2 'destroy needs' destroy
 	refused 2 'not both' destroy --all job
+	refused 2 'need --all or --label' destroy --all-tenants job
+	refused 2 'takes the place of' create --bundle b --image x
+	refused 2 'needs --setup or --package' image build --image x
+	refused 2 'as in apt=jq' image build --image x --package jq
+	refused 2 'lower case' image pull Debian
 	refused 2 'unknown command' help nosuch
 	refused 2 'exactly one side' cp a b
 	refused 2 'write ./ before' cp job:a b:c
@@ -106,7 +111,7 @@ refused() {
 	refused 1 /nowhere/a.tar create --image /nowhere/a.tar
 	refused 1 /nowhere/a.env create --image x --env-file /nowhere/a.env
 	refused 1 ./nowhere create --image x --mount ./nowhere:/input
-	refused 1 'is a directory' image import /etc
+	refused 1 'bundle /nowhere: cannot open config.json' create --bundle /nowhere
 }
 
 @test "an argument's control characters are shown, not obeyed" {

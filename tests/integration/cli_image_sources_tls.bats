@@ -1,0 +1,1 @@
+cli_image_sources.bats
