@@ -129,16 +129,26 @@ static void give_up(void *context)
 	session_fail(context, &err);
 }
 
+static int open_image_scratch(const struct session *session, int *fd, struct error *err)
+{
+	if (!session->image.scratch[0])
+		return 0;
+	*fd = image_store_open_tree(session->manager->images, session->image.scratch, err);
+	return *fd < 0 ? -1 : 0;
+}
+
 static int launch(struct session *session, struct error *err)
 {
 	struct manager *manager = session->manager;
 	CLEANUP(init_link_close_handover) struct init_handover handover = INIT_HANDOVER_EMPTY;
 	AUTO_CLOSE int image_fd = image_store_open_tree(manager->images, session->image.tree, err);
+	AUTO_CLOSE int scratch_fd = -1;
 	CLEANUP(authority_clear) struct trust_files trust = { 0 };
 	struct sandbox_process process;
 	struct volume_sources volumes;
 
-	if (image_fd < 0 || init_link_prepare(session, &handover, err) < 0 ||
+	if (image_fd < 0 || open_image_scratch(session, &scratch_fd, err) < 0 ||
+	    init_link_prepare(session, &handover, err) < 0 ||
 	    volume_acquire(session, &volumes, err) < 0 ||
 	    authority_prepare(session, &trust, err) < 0)
 		return -1;
@@ -147,6 +157,8 @@ static int launch(struct session *session, struct error *err)
 		.environment = session->environment,
 		.cgroup = &session->cgroup,
 		.image_fd = image_fd,
+		.image_scratch_fd = scratch_fd,
+		.working_dir = json_text(session->image.config, "working_dir", NULL),
 		.volumes = &volumes,
 		.trust = &trust,
 		.first_id = session->ids.first,

@@ -242,3 +242,16 @@ int cgroup_freeze(const struct cgroup *cgroup, bool frozen, struct error *err)
 		return error_sys(err, "cannot %s the session", frozen ? "freeze" : "thaw");
 	return 0;
 }
+
+bool cgroup_is_frozen(const struct cgroup *cgroup)
+{
+	bool unified = cgroup->unified[CGROUP_FREEZER];
+	char path[PATH_MAX], text[512];
+
+	if (!cgroup->paths[CGROUP_FREEZER])
+		return false;
+	snprintf(path, sizeof(path), "%s/%s", cgroup->paths[CGROUP_FREEZER],
+		 unified ? "cgroup.events" : "freezer.state");
+	return file_read_at(AT_FDCWD, path, text, sizeof(text)) >= 0 &&
+	       strstr(text, unified ? "frozen 1" : "FROZEN");
+}

@@ -61,3 +61,6 @@ int64_t cgroup_read(const struct cgroup *cgroup, enum cgroup_counter counter);
 
 /* Asks for every process to stop, or to go on. On v1 a frozen process does not die until thawed. */
 MUST_CHECK int cgroup_freeze(const struct cgroup *cgroup, bool frozen, struct error *err);
+
+/* Whether every process has stopped, which takes a moment after cgroup_freeze(). */
+bool cgroup_is_frozen(const struct cgroup *cgroup);

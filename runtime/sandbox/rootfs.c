@@ -27,6 +27,7 @@
 #include "runtime/sandbox/mount.h"
 #include "runtime/sandbox/mount_point.h"
 #include "runtime/sandbox/procfs.h"
+#include "runtime/sandbox/working_dir.h"
 
 /* The inodes that we use ourselves, with the most mounts. */
 #define OWN_INODES 512
@@ -268,8 +269,10 @@ int rootfs_enter(const struct sandbox_options *options, int proc_fd, int userns_
 	    write_network_files(&build, err) < 0 ||
 	    trust_files_write(options->trust, build.root_fd, err) < 0 ||
 	    provide_folders(&build, err) < 0 ||
-	    devices_mount(build.scratch_fd, build.root_fd, options->first_id, err) < 0 ||
-	    attach_host_trees(&build, writes_as_root, err) < 0 || attach_volumes(&build, err) < 0 ||
+	    devices_mount(build.scratch_fd, build.root_fd, options->first_id, err) < 0)
+		return -1;
+	working_dir_provide(build.root_fd, options->working_dir);
+	if (attach_host_trees(&build, writes_as_root, err) < 0 || attach_volumes(&build, err) < 0 ||
 	    procfs_mount(proc_fd, build.scratch_fd, build.root_fd, err) < 0)
 		return -1;
 	return pivot(&build, err);

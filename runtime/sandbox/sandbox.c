@@ -3,7 +3,7 @@
  *
  *   1. leave the manager: its signals, descriptors, cgroups and limits
  *   2. as real root, make the user and network namespaces, build the mounts and pivot
- *   3. enter the user namespace, and make the remaining namespaces in it
+ *   3. enter the user namespace, make the remaining namespaces in it, and fill the scratch
  *   4. drop capabilities, load the seccomp filter, and run the program
  *
  * The mount and pid namespaces belong to the host's user namespace, so no capability that a session
@@ -30,6 +30,7 @@
 #include "runtime/sandbox/process_limits.h"
 #include "runtime/sandbox/procfs.h"
 #include "runtime/sandbox/rootfs.h"
+#include "runtime/sandbox/scratch_fill.h"
 #include "runtime/sandbox/syscalls.h"
 
 #ifndef MFD_EXEC
@@ -114,17 +115,19 @@ struct setup {
 
 static int leave_manager(struct setup *setup, struct error *err)
 {
-	int *private[] = { &setup->report_fd, &setup->kit.program_fd, &setup->options.image_fd };
+	int *private[] = { &setup->report_fd, &setup->kit.program_fd, &setup->options.image_fd,
+			   &setup->options.image_scratch_fd };
 	int fds[SANDBOX_MAX_FDS + COUNT_OF(private)];
 	size_t count = setup->options.fd_count;
+	size_t private_count = COUNT_OF(private) - (setup->options.image_scratch_fd < 0);
 
 	process_reset_signals();
 	memcpy(fds, setup->options.fds, sizeof(setup->options.fds));
-	for (size_t i = 0; i < COUNT_OF(private); i++)
+	for (size_t i = 0; i < private_count; i++)
 		fds[count + i] = *private[i];
-	if (setsid() < 0 || process_arrange_fds(FIRST_FD, fds, count + COUNT_OF(private)) < 0)
+	if (setsid() < 0 || process_arrange_fds(FIRST_FD, fds, count + private_count) < 0)
 		return error_sys(err, "cannot close the manager's descriptors");
-	for (size_t i = 0; i < COUNT_OF(private); i++)
+	for (size_t i = 0; i < private_count; i++)
 		*private[i] = FIRST_FD + count + i;
 	return cgroup_join(setup->options.cgroup, err);
 }
@@ -171,20 +174,32 @@ static int run_program(const struct setup *setup, bool writes_as_root, struct er
 	return error_sys(err, "cannot run %s", name);
 }
 
+static int open_image_scratch(const struct sandbox_options *options, int userns_fd, int *fd,
+			      struct error *err)
+{
+	if (options->image_scratch_fd < 0)
+		return 0;
+	*fd = scratch_fill_open(options->image_scratch_fd, userns_fd, err);
+	return *fd < 0 ? -1 : 0;
+}
+
 /* Returns only on failure. Nothing is closed or freed: the process is about to exec or exit. */
 static int set_up(struct setup *setup, struct error *err)
 {
 	bool writes_as_root = false;
+	int fill_fd = -1;
 
 	if (leave_manager(setup, err) < 0)
 		return -1;
 
 	int proc_fd = procfs_open(err);
 	int userns_fd = proc_fd < 0 ? -1 : make_user_and_network(setup, proc_fd, err);
-	if (userns_fd < 0 ||
+	if (userns_fd < 0 || open_image_scratch(&setup->options, userns_fd, &fill_fd, err) < 0 ||
 	    rootfs_enter(&setup->options, proc_fd, userns_fd, &writes_as_root, err) < 0 ||
 	    process_limits_reset(proc_fd, err) < 0 || user_namespace_enter(userns_fd, err) < 0 ||
 	    make_other_namespaces(setup->options.hostname, err) < 0)
+		return -1;
+	if (fill_fd >= 0 && scratch_fill(fill_fd, setup->options.environment->scratch, err) < 0)
 		return -1;
 	return run_program(setup, writes_as_root, err);
 }

@@ -26,7 +26,9 @@ struct sandbox_options {
 	const struct volume_sources *volumes;
 	const struct trust_files *trust; /* or NULL */
 	int image_fd;
-	uid_t first_id; /* of ID_RANGE_SIZE host ids */
+	int image_scratch_fd;    /* the stored tree that fills the scratch, or -1 */
+	const char *working_dir; /* made if the image lacks it; or NULL */
+	uid_t first_id;          /* of ID_RANGE_SIZE host ids */
 	const char *hostname;
 	const char *resolver;   /* an address */
 	const char *state_path; /* resolved; no mount may show any of it */

@@ -1,0 +1,98 @@
+/*
+ * The reader joins the session's user namespace and no other of its namespaces, so the session can
+ * neither see nor signal it, and freezing the session does not stop it. Its root is empty, so the
+ * C library never takes a session's file for its own.
+ */
+#include "runtime/sandbox/snapshot/jail.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "runtime/base/units.h"
+#include "runtime/confine/capabilities.h"
+#include "runtime/confine/syscall_filter.h"
+#include "runtime/confine/user_namespace.h"
+#include "runtime/sandbox/mount.h"
+
+#if defined(__SANITIZE_ADDRESS__)
+#define SANITIZED 1
+#elif defined(__has_feature)
+#define SANITIZED __has_feature(address_sanitizer)
+#else
+#define SANITIZED 0
+#endif
+
+/* Only the table of hard links grows with the session's files. */
+#define MOST_MEMORY (512 * MIB)
+
+static const int capabilities[] = { CAP_DAC_READ_SEARCH };
+
+static const struct syscall_rule rules[] = {
+	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } },
+	{ "fcntl", 0, { { 1, UINT32_MAX, F_GETFL } } },
+	{ "fcntl", 0, { { 1, UINT32_MAX, F_SETFD } } },
+};
+
+static const struct syscall_policy policy = {
+	.allowed = "read pread64 write lseek close openat2 getdents64 fstat newfstatat statx "
+		   "readlinkat flistxattr fgetxattr "
+		   "brk munmap mremap madvise futex sigaltstack rt_sigreturn restart_syscall "
+		   "exit exit_group",
+	.rules = rules,
+	.rule_count = COUNT_OF(rules),
+};
+
+static int limit_resources(struct error *err)
+{
+	/* ASan reserves terabytes of addresses, and reports on standard error. */
+	if (SANITIZED)
+		return 0;
+	if (setrlimit(RLIMIT_AS, &(struct rlimit){ MOST_MEMORY, MOST_MEMORY }) < 0 &&
+	    errno != EPERM)
+		return error_sys(err, "cannot limit the reader's memory");
+	return dup2(STDOUT_FILENO, STDERR_FILENO) < 0 ? error_sys(err, "cannot close the log") : 0;
+}
+
+static int open_view(int process_fd, int image_fd, int userns_fd, struct jail_view *view,
+		     struct error *err)
+{
+	view->root_fd = openat(process_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (userns_fd < 0 || view->root_fd < 0)
+		return error_sys(err, "cannot reach the session's files");
+	view->image_fd = mount_clone(image_fd, "", 0, MOUNT_INERT);
+	if (view->image_fd < 0)
+		return error_sys(err, "cannot mount the session's image");
+	return user_namespace_map_mount(userns_fd, view->image_fd, err);
+}
+
+int jail_enter_session(int process_fd, int image_fd, struct jail_view *view, struct error *err)
+{
+	AUTO_CLOSE int outside_process = process_fd, outside_image = image_fd;
+	AUTO_CLOSE int userns_fd = openat(outside_process, "ns/user", O_RDONLY | O_CLOEXEC);
+
+	if (open_view(outside_process, outside_image, userns_fd, view, err) < 0 ||
+	    limit_resources(err) < 0)
+		return -1;
+
+	/* This one stays open: closing it would unmount the root. */
+	int empty_fd = mount_new("tmpfs", NULL, MOUNT_INERT);
+	if (empty_fd < 0)
+		return error_sys(err, "cannot make an empty root");
+	if (user_namespace_enter(userns_fd, err) < 0)
+		return -1;
+	if (fchdir(empty_fd) < 0 || chroot(".") < 0)
+		return error_sys(err, "cannot enter an empty root");
+	if (capabilities_keep_only(capabilities, COUNT_OF(capabilities), err) < 0)
+		return -1;
+
+	/* A change of ids resets both, so they come last. */
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		return error_sys(err, "cannot tie the reader to the manager");
+	return syscall_filter_enter(&policy, 1, err);
+}
