@@ -1,6 +1,5 @@
 #include "netns/inspector/judgement.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -8,18 +7,27 @@
 
 #define SHOWN_SIZE 160
 
-/* Servers and frameworks let these replace the method, the path or the host that was checked. */
-static const char *const overriding_headers[] = {
-	"x-http-method-override", "x-http-method",    "x-method-override",    "x-forwarded-method",
-	"x-original-method",      "x-original-url",   "x-original-uri",       "x-rewrite-url",
-	"x-forwarded-uri",        "x-forwarded-host", "x-http-host-override", "x-host",
+/* Proxies let these choose another site than the one whose name was verified. */
+static const char *const host_overrides[] = {
+	"forwarded",       "x-forwarded-host",     "x-forwarded-server",
+	"x-original-host", "x-http-host-override", "x-host",
 };
+
+/* Servers and frameworks let these replace the method or the path that was checked. */
+static const char *const request_overrides[] = {
+	"x-http-method-override", "x-http-method",    "x-method-override",  "x-forwarded-method",
+	"x-original-method",      "x-original-url",   "x-original-uri",     "x-rewrite-url",
+	"x-forwarded-uri",        "x-forwarded-path", "x-forwarded-prefix",
+};
+
+/* A proxy drops the headers that Connection names. Without its length, a body is a request. */
+static const char *const essential_headers[] = { "content-length", "transfer-encoding", "host" };
 
 static const char *const overriding_parameters[] = { "_method", ".method", "$httpmethod",
 						     "x-http-method-override" };
 
-static const char *const bodiless_methods[] = { "GET", "HEAD", "OPTIONS", "TRACE",
-						METHOD_WEBSOCKET };
+/* Their body is an upload, or to a server that does not read it, a request that was not checked. */
+static const char *const bodiless_methods[] = { "GET", "HEAD", "OPTIONS", "TRACE" };
 
 static bool is_one_of(const char *text, const char *const *words, size_t count)
 {
@@ -71,13 +79,36 @@ static bool is_overriding_parameter(const char *query)
 	return is_one_of(name, overriding_parameters, COUNT_OF(overriding_parameters));
 }
 
+static int check_absent(const struct request *request, const char *const *names, size_t count,
+			struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (request_header_value(request, names[i]))
+			return error_set(
+				err, ERROR_FORBIDDEN,
+				"the header %s could change the request after it is checked",
+				names[i]);
+	return 0;
+}
+
+static int check_connection(const struct request *request, struct error *err)
+{
+	for (size_t i = 0; i < request->header_count; i++) {
+		if (!request_header_is(&request->headers[i], "connection"))
+			continue;
+		for (size_t j = 0; j < COUNT_OF(essential_headers); j++)
+			if (strcasestr(request->headers[i].value, essential_headers[j]))
+				return error_set(err, ERROR_FORBIDDEN,
+						 "the Connection header asks proxies to drop %s",
+						 essential_headers[j]);
+	}
+	return 0;
+}
+
 static int check_overrides(const struct request *request, struct error *err)
 {
-	for (size_t i = 0; i < COUNT_OF(overriding_headers); i++)
-		if (request_header_value(request, overriding_headers[i]))
-			return error_set(err, ERROR_FORBIDDEN,
-					 "the header %s could get round this host's request rules",
-					 overriding_headers[i]);
+	if (check_absent(request, request_overrides, COUNT_OF(request_overrides), err) < 0)
+		return -1;
 	for (const char *at = request->query; *at; at += 1 + strcspn(at + 1, "&;"))
 		if (is_overriding_parameter(at))
 			return error_set(
@@ -121,8 +152,7 @@ static enum fit fit_rule(const struct request_rule *rule, const char *method, co
 		return FIT_NONE;
 	if (rule->paths && (!path || !any_matches(rule->paths, path, request_path_matches)))
 		return FIT_METHOD;
-	if (rule->methods && has_body &&
-	    is_one_of(method, bodiless_methods, COUNT_OF(bodiless_methods)))
+	if (has_body && is_one_of(method, bodiless_methods, COUNT_OF(bodiless_methods)))
 		return FIT_ALL_BUT_BODY;
 	return rule->paths ? FIT_NORMALIZED : FIT_AS_IT_IS;
 }
@@ -183,7 +213,8 @@ int judgement_pass(const struct terms *terms, struct request *request, struct ju
 		   struct error *err)
 {
 	out->upgrades = may_upgrade(terms, request);
-	if (check_port(terms, request, err) < 0)
+	if (check_port(terms, request, err) < 0 || check_connection(request, err) < 0 ||
+	    check_absent(request, host_overrides, COUNT_OF(host_overrides), err) < 0)
 		return -1;
 	if (terms->rules.count == 0)
 		return 0;

@@ -41,7 +41,8 @@ bool request_header_is(const struct request_header *header, const char *name)
 {
 	const char *given = header->name;
 
-	while (*name && (*given == '_' ? '-' : tolower((unsigned char)*given)) == *name) {
+	while (*name && *given &&
+	       (isalnum((unsigned char)*given) ? tolower((unsigned char)*given) : '-') == *name) {
 		given++;
 		name++;
 	}
@@ -54,6 +55,13 @@ const char *request_header_value(const struct request *request, const char *name
 		if (request_header_is(&request->headers[i], name))
 			return request->headers[i].value;
 	return NULL;
+}
+
+static bool announces_body(const struct request_header *header)
+{
+	return request_header_is(header, "transfer-encoding") ||
+	       (request_header_is(header, "content-length") &&
+		header->value[strspn(header->value, "0")]);
 }
 
 int request_parse(char *head, struct request *out, struct error *err)
@@ -74,10 +82,7 @@ int request_parse(char *head, struct request *out, struct error *err)
 		struct request_header *header = &out->headers[out->header_count++];
 		header->name = cut(&line, ":");
 		header->value = trim(line);
+		out->has_body |= announces_body(header);
 	}
-
-	const char *length = request_header_value(out, "content-length");
-	out->has_body = request_header_value(out, "transfer-encoding") ||
-			(length && length[strspn(length, "0")]);
 	return 0;
 }

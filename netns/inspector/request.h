@@ -28,7 +28,7 @@ struct request {
 /* `head` is terminated, and ends with its empty line. It is cut up, and `out` points into it. */
 MUST_CHECK int request_parse(char *head, struct request *out, struct error *err);
 
-/* Ignores case, and reads "_" as "-", as some servers do. `name` is in lower case. */
+/* Ignores case, and reads any punctuation as "-", as CGI and PHP do. `name` is in lower case. */
 bool request_header_is(const struct request_header *header, const char *name);
 
 /* The value of the first header called `name`, or NULL. */

@@ -10,6 +10,18 @@
 
 _Static_assert(SECRETS_MAX_IN_SESSION <= 64, "each secret has a bit");
 
+/* No key belongs in these, and ordinary servers repeat them in replies or show them in logs. */
+static const char *const echoed_headers[] = {
+	"host",
+	"origin",
+	"referer",
+	"user-agent",
+	"access-control-request-headers",
+	"access-control-request-method",
+	"x-request-id",
+	"x-correlation-id",
+};
+
 struct rewrite {
 	const struct terms *terms;
 	bool swaps;
@@ -109,12 +121,20 @@ static bool add_basic(struct rewrite *rewrite, struct evbuffer *out, const char 
 	return true;
 }
 
+static bool is_echoed(const struct request_header *header)
+{
+	for (size_t i = 0; i < COUNT_OF(echoed_headers); i++)
+		if (request_header_is(header, echoed_headers[i]))
+			return true;
+	return false;
+}
+
 static void add_header(struct rewrite *rewrite, struct evbuffer *out,
 		       const struct request_header *header)
 {
 	add_text(rewrite, out, header->name);
 	add_text(rewrite, out, ": ");
-	if (!rewrite->swaps || request_header_is(header, "host"))
+	if (!rewrite->swaps || is_echoed(header))
 		add_text(rewrite, out, header->value);
 	else if (!request_header_is(header, "authorization") ||
 		 !add_basic(rewrite, out, header->value))
