@@ -166,6 +166,7 @@ int control_start(struct control *control, struct event_base *base, size_t max_c
 	sessions->manager = gateway_channel_new(base, &options);
 	control->flush = event_new(base, -1, 0, on_flush, control);
 	if (!sessions->manager || !control->flush ||
+	    inbox_round_init(&sessions->inboxes, base) < 0 ||
 	    report_debts_init(&sessions->debts, base, sessions->manager) < 0)
 		return error_sys(err, "cannot listen to the manager");
 	return 0;

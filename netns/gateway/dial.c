@@ -30,6 +30,8 @@ struct attempt {
 struct dial {
 	const struct session *session;
 	const struct destination *to;
+	struct pacer_ticket ticket;
+	bool by_name; /* the proxy is yet to be given the name */
 	struct lookup *lookup;
 	int family; /* to look up next; AF_UNSPEC when none is left */
 	struct lookup_result found;
@@ -48,6 +50,7 @@ static void conclude(struct dial *dial)
 {
 	const struct dial_outcome outcome = dial->outcome;
 
+	pacer_finish(&dial->ticket);
 	dial->done(dial->context, &outcome);
 }
 
@@ -246,8 +249,23 @@ static void advance(struct dial *dial)
 		conclude(dial);
 }
 
-static void on_stagger(int fd, short what, void *dial)
+/* A name that any resolver reads as an address, or as loopback, is checked here instead. */
+static bool leaves_name_to_proxy(const struct session *session, const struct destination *to)
 {
+	const char *dot = strrchr(to->host, '.');
+
+	return to->named && session->table->proxy.server.resolves && may_use_proxy(session, to) &&
+	       !host_name_is_numeric(to->host) &&
+	       strcmp(dot ? dot + 1 : to->host, "localhost") != 0;
+}
+
+static void on_stagger(int fd, short what, void *context)
+{
+	struct dial *dial = context;
+
+	if (dial->by_name && start_tunnel(dial->attempts, dial->to->host) < 0)
+		note_failure(dial, NULL, strerror(errno));
+	dial->by_name = false;
 	advance(dial);
 }
 
@@ -259,17 +277,7 @@ static void on_deadline(int fd, short what, void *context)
 	conclude(dial);
 }
 
-/* A name that any resolver reads as an address, or as loopback, is checked here instead. */
-static bool leaves_name_to_proxy(const struct session *session, const struct destination *to)
-{
-	const char *dot = strrchr(to->host, '.');
-
-	return to->named && session->table->proxy.server.resolves && may_use_proxy(session, to) &&
-	       !host_name_is_numeric(to->host) &&
-	       strcmp(dot ? dot + 1 : to->host, "localhost") != 0;
-}
-
-struct dial *dial_start(const struct session *session, const struct destination *to,
+struct dial *dial_start(struct session *session, const struct destination *to,
 			void (*done)(void *context, const struct dial_outcome *outcome),
 			void *context)
 {
@@ -280,6 +288,7 @@ struct dial *dial_start(const struct session *session, const struct destination 
 		return NULL;
 	*dial = (struct dial){ .session = session,
 			       .to = to,
+			       .by_name = by_name,
 			       .family = to->named && !by_name ? AF_INET : AF_UNSPEC,
 			       .stagger = evtimer_new(session->table->base, on_stagger, dial),
 			       .deadline = evtimer_new(session->table->base, on_deadline, dial),
@@ -290,12 +299,11 @@ struct dial *dial_start(const struct session *session, const struct destination 
 		dial->attempts[i] = (struct attempt){ .dial = dial, .fd = -1 };
 	if (!to->named)
 		dial->found.addresses[dial->found.count++] = ip_address_from_ipv4(to->address);
-	if (!dial->stagger || !dial->deadline || watch_for_ms(dial->deadline, DEADLINE_MS) < 0 ||
-	    (by_name && start_tunnel(dial->attempts, to->host) < 0)) {
+	if (!dial->stagger || !dial->deadline || watch_for_ms(dial->deadline, DEADLINE_MS) < 0) {
 		dial_free(dial);
 		return NULL;
 	}
-	event_active(dial->stagger, EV_TIMEOUT, 0);
+	pacer_join(&session->dials, &dial->ticket, dial->stagger);
 	return dial;
 }
 
@@ -303,6 +311,7 @@ void dial_free(struct dial *dial)
 {
 	if (!dial)
 		return;
+	pacer_leave(&dial->ticket);
 	lookup_free(dial->lookup);
 	for (size_t i = 0; i < MAX_ATTEMPTS; i++)
 		abandon(&dial->attempts[i]);

@@ -21,7 +21,7 @@ struct dial_outcome {
  * Borrows `session` and `to`. Calls `done` once, from the event loop. The caller frees the dial, in
  * `done` at the latest.
  */
-struct dial *dial_start(const struct session *session, const struct destination *to,
+struct dial *dial_start(struct session *session, const struct destination *to,
 			void (*done)(void *context, const struct dial_outcome *outcome),
 			void *context);
 void dial_free(struct dial *dial);

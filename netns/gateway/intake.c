@@ -14,7 +14,8 @@
 #include "netns/watch.h"
 #include "runtime/base/log.h"
 
-#define PER_TURN 32
+/* Generous, so that a flood is moved out of the shared queues, and into its own session's. */
+#define PER_TURN 256
 #define PER_DRAIN 8192 /* more than a socket holds, yet a flood cannot keep a drain going */
 #define PAUSE_MS 100
 #define LOG_DATAGRAM_SIZE 8192
@@ -59,21 +60,32 @@ static void send_datagram(const struct session *session, const struct asker *ask
 		       (const struct sockaddr *)&peer, sizeof(peer));
 }
 
-static void relay_datagram(struct session *session, uint16_t source_port,
-			   const union packet_info *info, const uint8_t *data, size_t length)
+static void deliver_query(const struct envelope *envelope, const uint8_t *data)
+{
+	resolver_ask(envelope->session,
+		     &(struct asker){ .reply = send_datagram, .port = envelope->source_port }, data,
+		     envelope->length);
+}
+
+static void deliver_datagram(const struct envelope *envelope, const uint8_t *data)
+{
+	struct destination to =
+		destination_of(envelope->session, envelope->address, envelope->port);
+
+	to.udp = true;
+	datagram_relay(envelope->session, envelope->source_port, &to, data, envelope->length);
+}
+
+static bool read_destination(const union packet_info *info, struct envelope *envelope)
 {
 	struct cmsghdr second;
 	struct sockaddr_in original;
 
 	memcpy(&second, info->bytes + ARRIVAL_SPACE, sizeof(second));
 	memcpy(&original, info->bytes + ARRIVAL_SPACE + CMSG_LEN(0), sizeof(original));
-	if (second.cmsg_level != SOL_IP || second.cmsg_type != IP_ORIGDSTADDR)
-		return;
-
-	struct destination to =
-		destination_of(session, ntohl(original.sin_addr.s_addr), ntohs(original.sin_port));
-	to.udp = true;
-	datagram_relay(session, source_port, &to, data, length);
+	envelope->address = ntohl(original.sin_addr.s_addr);
+	envelope->port = ntohs(original.sin_port);
+	return second.cmsg_level == SOL_IP && second.cmsg_type == IP_ORIGDSTADDR;
 }
 
 /* The ruleset passes none that is longer than the buffer. */
@@ -91,14 +103,18 @@ static bool take_datagram(struct intake *intake, enum gateway_socket socket)
 	ssize_t n = recvmsg(GATEWAY_SOCKET_FD(socket), &datagram, 0);
 	struct session *session = n < 0 ? NULL : find_sender(intake, &peer, &info);
 
-	if (session && socket == SOCKET_DATAGRAMS)
-		relay_datagram(session, ntohs(peer.sin_port), &info, data, n);
-	else if (session)
-		resolver_ask(
-			session,
-			&(struct asker){ .reply = send_datagram, .port = ntohs(peer.sin_port) },
-			data, n);
-	return n >= 0;
+	if (!session)
+		return n >= 0;
+
+	bool is_query = socket == SOCKET_DNS_UDP;
+	struct envelope envelope = { .deliver = is_query ? deliver_query : deliver_datagram,
+				     .session = session,
+				     .source_port = ntohs(peer.sin_port),
+				     .length = n };
+	if (is_query || read_destination(&info, &envelope))
+		inbox_put(&intake->sessions->inboxes,
+			  is_query ? &session->queries : &session->datagrams, &envelope, data);
+	return true;
 }
 
 /* Out of descriptors, a listener stays readable, and would keep the loop spinning. */
@@ -232,6 +248,7 @@ void intake_drain(struct intake *intake)
 	for (enum gateway_socket socket = 0; socket < INTAKE_SOCKETS; socket++)
 		if (intake->sockets[socket])
 			take(intake, socket, PER_DRAIN);
+	inbox_round_finish(&intake->sessions->inboxes);
 }
 
 static int watch_all(struct intake *intake)

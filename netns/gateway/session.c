@@ -25,6 +25,8 @@ int session_add(struct session_table *table, const struct gateway_attach *attach
 	TAILQ_INIT(&session->held);
 	TAILQ_INIT(&session->associations);
 	table->slots[slot] = session;
+	if (pacer_init(&session->dials, table->base) < 0)
+		return -1;
 	return meter_init(&session->egress, attach,
 			  &(struct meter_options){ table->base, table->manager, &table->unreported,
 						   on_spent, session });
@@ -35,6 +37,9 @@ void session_remove(struct session *session)
 	while (!LIST_EMPTY(&session->connections))
 		LIST_FIRST(&session->connections)->cut(LIST_FIRST(&session->connections)->owner);
 	session->table->slots[session->id.address - SESSION_NETWORK] = NULL;
+	inbox_clear(&session->queries);
+	inbox_clear(&session->datagrams);
+	pacer_release(&session->dials);
 	meter_release(&session->egress);
 	reporter_release(&session->reporter);
 	json_decref(session->addresses);

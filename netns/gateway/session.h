@@ -3,7 +3,9 @@
 
 #include <sys/queue.h>
 
+#include "netns/gateway/inbox.h"
 #include "netns/gateway/meter.h"
+#include "netns/gateway/pacer.h"
 #include "netns/gateway/proxy.h"
 #include "netns/gateway/report.h"
 #include "netns/synthetic.h"
@@ -17,6 +19,7 @@ struct session_table {
 	struct gateway_channel *manager;
 	struct report_debts debts;
 	struct meter_list unreported;
+	struct inbox_round inboxes;
 	struct proxy proxy;
 	size_t spare_connections; /* how many more the process has descriptors for */
 	struct session *slots[SESSION_SLOTS];
@@ -45,6 +48,8 @@ struct session {
 	size_t connection_count;
 	TAILQ_HEAD(, question) questions; /* the resolver's */
 	size_t question_count;
+	struct inbox queries, datagrams;
+	struct pacer dials;
 	struct meter egress;
 	TAILQ_HEAD(, held) held; /* connections that wait for a decision */
 	size_t held_count, request_count;

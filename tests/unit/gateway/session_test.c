@@ -100,5 +100,6 @@ int main(void)
 		cmocka_unit_test(reports_come_back_at_their_rate_up_to_the_burst),
 	};
 
+	table.base = event_base_new();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
