@@ -28,6 +28,7 @@ struct allowlist *allowlist_new(void)
 
 	if (list) {
 		list->sides[LIST_DENY].spans_udp = true;
+		list->sides[LIST_REVOKED].spans_udp = true;
 		list->sides[LIST_INSPECTED].spans_udp = true;
 		list->asking.timeout_ms = ASKING_DEFAULT_TIMEOUT_MS;
 	}

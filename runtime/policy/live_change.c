@@ -81,6 +81,7 @@ struct lifting {
 	const struct allowlist *list, *named;
 };
 
+/* Only by an entry that would itself allow it: not UDP by TCP, nor a private address by `*`. */
 static bool is_not_lifted(const void *context, enum list_side side,
 			  const struct host_pattern *entry)
 {
@@ -88,7 +89,7 @@ static bool is_not_lifted(const void *context, enum list_side side,
 
 	return (side != LIST_DENY && side != LIST_REVOKED) ||
 	       !allowlist_holds(lifting->list, LIST_REVOKED, entry) ||
-	       !allowlist_covers(lifting->named, LIST_DENY, entry);
+	       !allowlist_covers(lifting->named, LIST_ALLOW, entry);
 }
 
 static int refuse(const struct host_pattern *host, const char *why, const char *remedy,
@@ -135,7 +136,8 @@ static int keep_lock(struct live_change *change, const struct allowlist *list, b
 static int grant(const struct allowlist *list, bool locked, json_t *hosts, bool approved,
 		 struct live_change *change, struct error *err)
 {
-	if (read_hosts(hosts, change, err) < 0)
+	if (read_hosts(hosts, change, err) < 0 ||
+	    network_settings_read_hosts(hosts, change->named, LIST_ALLOW, err) < 0)
 		return -1;
 	change->list = allowlist_filter(list, is_not_lifted,
 					&(struct lifting){ list, change->named }, err);
