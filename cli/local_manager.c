@@ -113,8 +113,8 @@ static int explain_failure(int errors, int status, struct error *err)
 }
 
 /*
- * Runs `sessiond --root ROOT MODE`, with `output` as its standard output. Memory files, unlike
- * pipes, cannot keep us waiting on a daemon that holds them open.
+ * Runs `sessiond --root ROOT --as-before MODE`, with `output` as its standard output. Memory
+ * files, unlike pipes, cannot keep us waiting on a daemon that holds them open.
  */
 static int run_sessiond(const char *root, const char *mode, int output, struct error *err)
 {
@@ -131,8 +131,8 @@ static int run_sessiond(const char *root, const char *mode, int output, struct e
 	signal(SIGCHLD, SIG_DFL);
 	pid_t pid = fork();
 	if (pid == 0)
-		become_sessiond((const char *[]){ path, "--root", root, mode, NULL }, output,
-				errors);
+		become_sessiond((const char *[]){ path, "--root", root, "--as-before", mode, NULL },
+				output, errors);
 	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
 		return error_sys(err, "cannot run %s", path);
 	return status == 0 ? 0 : explain_failure(errors, status, err);

@@ -1,6 +1,7 @@
 #include "runtime/api/call.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 const char *call_query(const struct call *call, const char *key)
 {
@@ -45,6 +46,17 @@ int call_page(const struct call *call, struct page *page, struct error *err)
 	*page = (struct page){ .after = call_query(call, "page"), .limit = limit };
 	if (limit < 1 || limit > PAGE_MAX_LIMIT)
 		return error_set(err, ERROR_INVALID, "limit: expected 1 to %d", PAGE_MAX_LIMIT);
+	return 0;
+}
+
+int call_event_start(const struct call *call, int64_t *after, struct error *err)
+{
+	int64_t asked = 0, page = 0;
+
+	if (call_query_number(call, "after", &asked, err) < 0 ||
+	    call_query_number(call, "page", &page, err) < 0)
+		return -1;
+	*after = MAX(asked, page);
 	return 0;
 }
 

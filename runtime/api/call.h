@@ -35,6 +35,9 @@ MUST_CHECK int call_query_number(const struct call *call, const char *key, int64
 /* From ?page= and ?limit=. */
 MUST_CHECK int call_page(const struct call *call, struct page *page, struct error *err);
 
+/* The seq that a list of events starts after: the later of ?after= and ?page=. */
+MUST_CHECK int call_event_start(const struct call *call, int64_t *after, struct error *err);
+
 /*
  * For a handler that replies later. Returns `size` zeroed bytes: the hooks' context, freed with
  * the call. on_close runs even if the handler then fails.

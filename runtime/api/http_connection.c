@@ -165,7 +165,9 @@ static int deliver(struct http_connection *http)
 		return 0;
 	if (!exchange->dispatched) {
 		exchange->dispatched = true;
-		exchange->call = http->server->service->dispatch(http->server->context, http);
+		exchange->call = http->server->service->open(http->server->context, http);
+		if (exchange->call)
+			http->server->service->dispatch(exchange->call);
 		return 1;
 	}
 	if (!exchange->input_news || !exchange->hooks || !exchange->hooks->on_input)

@@ -46,6 +46,8 @@ static bool begin_whole(struct http_connection *http, int status, const char *ty
 	snprintf(framing, sizeof(framing), "Content-Length: %zu\r\n", length);
 	begin(http, status, type, framing);
 	http->exchange.reply = REPLY_FINISHED;
+	if (http->exchange.call)
+		http->server->service->on_whole_reply(http->exchange.call, length);
 	return !method || strcmp(method, "HEAD") != 0;
 }
 
@@ -93,6 +95,8 @@ void http_reply_error(struct http_connection *http, const struct error *err)
 	AUTO_JSON json_t *body = json_from_error(err);
 
 	if (http->exchange.reply == REPLY_NOT_BEGUN) {
+		if (http->exchange.call)
+			http->server->service->on_error_reply(http->exchange.call, err);
 		http_reply_json(http, error_http_status(err->code), body);
 	} else if (http->exchange.reply != REPLY_FINISHED) {
 		/* With no last chunk, the client knows that the reply is not whole. */

@@ -66,24 +66,12 @@ int http_server_admit(struct http_server *server, const struct caller *caller, s
 	return take_fd(&theirs);
 }
 
-size_t http_server_count(const struct http_server *server, http_caller_test *test, void *context)
-{
-	const struct http_connection *http;
-	size_t count = 0;
-
-	LIST_FOREACH(http, &server->connections, entry)
-		count += http->is_remote && !http->broken && test(context, &http->caller);
-	return count;
-}
-
 void http_server_cut(struct http_server *server, http_caller_test *may_stay, void *context)
 {
 	struct http_connection *http;
 
 	LIST_FOREACH(http, &server->connections, entry) {
-		/* A whole reply is let through: it may be the one that revoked its own token. */
-		if (!http->is_remote || http->lingering || http->exchange.reply == REPLY_FINISHED ||
-		    may_stay(context, &http->caller))
+		if (!http->is_remote || http->lingering || may_stay(context, &http->caller))
 			continue;
 		http->broken = true;
 		http_connection_stir(http);

@@ -7,8 +7,15 @@
 #include "runtime/manager/wakeup.h"
 
 struct http_service {
-	/* A request's head has come. Returns what to release when its exchange ends, or NULL. */
-	void *(*dispatch)(void *context, struct http_connection *http);
+	/* A request's head has come. Returns its call, or NULL after replying. */
+	void *(*open)(void *context, struct http_connection *http);
+	void (*dispatch)(void *call);
+
+	/* These two only take note, so they are called from inside the reply. */
+	void (*on_whole_reply)(void *call, size_t length);
+	void (*on_error_reply)(void *call, const struct error *err);
+
+	/* Its exchange has ended. */
 	void (*release)(void *call);
 };
 
@@ -34,9 +41,6 @@ MUST_CHECK int http_server_admit(struct http_server *server, const struct caller
 				 struct error *err);
 
 typedef bool http_caller_test(void *context, const struct caller *caller);
-
-/* How many remote exchanges are open whose caller passes `test`. */
-size_t http_server_count(const struct http_server *server, http_caller_test *test, void *context);
 
 /* Cuts each remote exchange whose caller fails `may_stay`. Their hooks run later. */
 void http_server_cut(struct http_server *server, http_caller_test *may_stay, void *context);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "runtime/api/daemon.h"
+#include "runtime/api/launch_record.h"
 #include "runtime/api/routes.h"
 #include "runtime/api/service.h"
 #include "runtime/base/process.h"
@@ -23,6 +24,7 @@ static const char usage[] =
 	"  --listen ADDR:PORT    serve TCP too, to holders of tokens; IPv6 is [ADDR]:PORT\n"
 	"  --cgroup-parent PATH  make cgroups beneath this one, not beneath the manager's own\n"
 	"                        (or SESSIOND_CGROUP_PARENT)\n"
+	"  --as-before           take the three options above from the last manager of DIR\n"
 	"  --daemon              go into the background, logging to DIR/" STATE_LOG "\n"
 	"  --doctor              print what this host lacks, as JSON, and exit\n"
 	"  --routes              print each route's method, path and least authority, and exit\n"
@@ -36,8 +38,11 @@ static const char usage[] =
 	"  sessiond --listen [::]:443 --config /etc/sessiond.yaml\n";
 
 struct options {
-	const char *root, *config_file, *listen, *cgroup_parent;
-	int daemon, doctor, routes, version, help;
+	const char *root;
+	struct launch_options launch;
+	int as_before, daemon, doctor, routes, version, help;
+	bool names_settings;       /* which a manager that is already running would not have */
+	json_t *recalled, *record; /* of the last manager's options, and of ours */
 	struct config config;
 };
 
@@ -49,6 +54,7 @@ static int read_options(int argc, char **argv, struct options *options, struct e
 		{ "config", required_argument, NULL, 'f' },
 		{ "listen", required_argument, NULL, 'l' },
 		{ "routes", no_argument, &options->routes, 1 },
+		{ "as-before", no_argument, &options->as_before, 1 },
 		{ "daemon", no_argument, &options->daemon, 1 },
 		{ "doctor", no_argument, &options->doctor, 1 },
 		{ "version", no_argument, &options->version, 1 },
@@ -60,11 +66,11 @@ static int read_options(int argc, char **argv, struct options *options, struct e
 		if (found == 'r')
 			options->root = optarg;
 		else if (found == 'c')
-			options->cgroup_parent = optarg;
+			options->launch.cgroup_parent = optarg;
 		else if (found == 'l')
-			options->listen = optarg;
+			options->launch.listen = optarg;
 		else if (found == 'f')
-			options->config_file = optarg;
+			options->launch.config_file = optarg;
 		else if (found == 'h')
 			options->help = 1;
 		else if (found)
@@ -111,7 +117,7 @@ static int serve(const struct options *options, int *report_fd, struct error *er
 		return -1;
 
 	int in_charge = daemon_take_charge(&state, err);
-	if (in_charge == 0 && !options->daemon) {
+	if (in_charge == 0 && (!options->daemon || options->names_settings)) {
 		error_set(err, ERROR_CONFLICT, "a manager is already running in %s", state.path);
 		return error_remedy(err, "stop it first, or use another --root");
 	}
@@ -123,6 +129,8 @@ static int serve(const struct options *options, int *report_fd, struct error *er
 		return error_sys(err, "cannot change to /");
 
 	int outcome = service_open(&service, &state, &options->config, err);
+	if (outcome == 0)
+		outcome = launch_record_store(&state, options->record, err);
 	if (outcome == 0 && options->daemon)
 		daemon_report(report_fd, NULL);
 	if (outcome == 0)
@@ -173,13 +181,25 @@ static int load_config_file(struct options *options, struct error *err)
 {
 	char path[PATH_MAX];
 
-	if (options->config_file)
-		return config_load(&options->config, options->config_file, err);
+	if (options->launch.config_file)
+		return config_load(&options->config, options->launch.config_file, err);
 	if (snprintf(path, sizeof(path), "%s/" DEFAULT_CONFIG, options->root) >=
 		    (int)sizeof(path) ||
 	    faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
 		return 0;
 	return config_load(&options->config, path, err);
+}
+
+static int settle_options(struct options *options, struct error *err)
+{
+	struct launch_options *launch = &options->launch;
+
+	options->names_settings = launch->config_file || launch->listen || launch->cgroup_parent;
+	if (options->as_before &&
+	    !(options->recalled = launch_record_recall(options->root, launch, err)))
+		return -1;
+	options->record = launch_record_make(launch, err);
+	return options->record ? 0 : -1;
 }
 
 /* An option beats the environment, which beats the file. */
@@ -189,14 +209,18 @@ static int configure(struct options *options, struct error *err)
 	struct config *config = &options->config;
 
 	config_set_defaults(config);
-	if (load_config_file(options, err) < 0)
+	if (settle_options(options, err) < 0)
 		return -1;
+	if (load_config_file(options, err) < 0)
+		return json_text(options->recalled, "config", NULL)
+			       ? error_prefix(err, "the last manager's --config")
+			       : -1;
 	if (cgroup_parent && *cgroup_parent)
 		config->cgroup_parent = cgroup_parent;
-	if (options->cgroup_parent)
-		config->cgroup_parent = options->cgroup_parent;
-	if (options->listen)
-		config->listen = options->listen;
+	if (options->launch.cgroup_parent)
+		config->cgroup_parent = options->launch.cgroup_parent;
+	if (options->launch.listen)
+		config->listen = options->launch.listen;
 	return 0;
 }
 
@@ -238,5 +262,7 @@ int main(int argc, char **argv)
 
 	int outcome = run(&options, &err);
 	config_release(&options.config);
+	json_decref(options.recalled);
+	json_decref(options.record);
 	return outcome < 0 ? complain(&err, EXIT_FAILURE) : EXIT_SUCCESS;
 }

@@ -6,6 +6,7 @@
 #include "runtime/api/routes.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/fields.h"
+#include "runtime/base/text.h"
 #include "runtime/base/units.h"
 #include "runtime/manager/metrics.h"
 #include "runtime/manager/token.h"
@@ -57,7 +58,8 @@ static int authorize(const struct call *call, struct error *err)
 	metrics_count(call->manager, METRIC_REQUESTS, label);
 	if (call->caller.authority <= call->route->needs)
 		return 0;
-	return error_set(err, ERROR_FORBIDDEN, "this route is for %s", holders[call->route->needs]);
+	error_set(err, ERROR_FORBIDDEN, "this route is for %s", holders[call->route->needs]);
+	return error_remedy(err, "ask whoever gave you this token to do it, or for a wider token");
 }
 
 static int handle(struct call *call, struct error *err)
@@ -167,7 +169,6 @@ static void on_token_expiry(void *context)
 
 static int admit(struct call *call, struct error *err)
 {
-	call->caller = *http_caller(call->http);
 	if (tenant_admit_request(call->manager, &call->caller, &call->ticket, err) < 0) {
 		http_add_header(call->http, "Retry-After", "1");
 		return -1;
@@ -185,9 +186,11 @@ static int begin(struct call *call, struct error *err)
 						 .window = MAX_JSON_BODY + 1 };
 	const struct http_head *head = http_request(call->http);
 
-	if (admit(call, err) < 0 ||
-	    target_parse(&call->target, json_string_value(head->target), err) < 0 ||
-	    find_route(call, err) < 0 || authorize(call, err) < 0)
+	/* A bad target costs a request too. The route comes first only so that the log can name it.
+	 */
+	bool routed = target_parse(&call->target, json_string_value(head->target), err) == 0 &&
+		      find_route(call, err) == 0;
+	if (admit(call, err) < 0 || !routed || authorize(call, err) < 0)
 		return -1;
 	if (call->route->body == BODY_RAW)
 		return handle(call, err);
@@ -197,7 +200,7 @@ static int begin(struct call *call, struct error *err)
 	return 0;
 }
 
-static void *dispatch(void *context, struct http_connection *http)
+static void *open_call(void *context, struct http_connection *http)
 {
 	struct service *service = context;
 	struct call *call = malloc(sizeof(*call));
@@ -208,10 +211,44 @@ static void *dispatch(void *context, struct http_connection *http)
 		http_reply_error(http, &err);
 		return NULL;
 	}
-	*call = (struct call){ .service = service, .manager = service->manager, .http = http };
-	if (begin(call, &err) < 0)
-		http_reply_error(http, &err);
+	*call = (struct call){ .service = service,
+			       .manager = service->manager,
+			       .http = http,
+			       .caller = *http_caller(http) };
 	return call;
+}
+
+static void dispatch(void *context)
+{
+	struct call *call = context;
+	struct error err;
+
+	if (begin(call, &err) < 0)
+		http_reply_error(call->http, &err);
+}
+
+/* Until the client has read it. While too much is unread, take_body() refuses each request. */
+static void charge_reply(void *context, size_t length)
+{
+	struct call *call = context;
+
+	tenant_charge_at_least(&call->ticket, length);
+}
+
+static void audit_refusal(void *context, const struct error *err)
+{
+	const struct call *call = context;
+	const struct route *route = call->route;
+	struct refused_request request = { 0 };
+	int status = error_http_status(err->code);
+
+	if (status != 403 && status != 429)
+		return;
+	if (route)
+		request = (struct refused_request){ .method = route->method, .route = route->path };
+	if (route && text_starts_with(route->path, "/v1/sessions/*"))
+		request.session = call->operands[0];
+	tenant_note_refusal(call->manager, &call->caller, &request, err);
 }
 
 static void release(void *context)
@@ -226,4 +263,4 @@ static void release(void *context)
 	free(call);
 }
 
-const struct http_service router = { dispatch, release };
+const struct http_service router = { open_call, dispatch, charge_reply, audit_refusal, release };

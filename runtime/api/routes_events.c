@@ -29,19 +29,22 @@ static void send_more(void *context)
 	if (http_is_congested(http))
 		return;
 
-	AUTO_JSON json_t *events =
+	AUTO_JSON json_t *page =
 		events_read(follower->call->manager, json_text(follower->found, "id", ""),
 			    follower->seq, BATCH, &err);
-	json_array_foreach(events, i, event) {
+	json_array_foreach(json_object_get(page, "data"), i, event) {
 		char prefix[64];
 
+		if (http_is_congested(http))
+			return;
 		follower->seq = json_whole(event, "seq");
 		snprintf(prefix, sizeof(prefix), "id: %jd\ndata: ", (intmax_t)follower->seq);
 		http_write_json(http, prefix, event, "\n\n");
 	}
-	if (!events)
+	if (!page)
 		http_reply_error(http, &err);
-	else if (i < BATCH && (!session || session_phase(session) == SESSION_ENDED))
+	else if (!json_text(page, "next_page", NULL) &&
+		 (!session || session_phase(session) == SESSION_ENDED))
 		http_finish(http);
 }
 
@@ -86,13 +89,12 @@ static int follow(struct call *call, json_t *found, int64_t after, struct error 
 	return 0;
 }
 
-/* A page's cursor is a seq too. So is the header, which a client sends when it reconnects. */
+/* A client sends the header when it reconnects. */
 static int read_start(const struct call *call, int64_t *after, struct error *err)
 {
 	const char *resumed = http_header(http_request(call->http), "last-event-id");
 
-	if (call_query_number(call, "after", after, err) < 0 ||
-	    call_query_number(call, "page", after, err) < 0)
+	if (call_event_start(call, after, err) < 0)
 		return -1;
 	if (*resumed && call_parse_number(resumed, after, err) < 0)
 		return error_prefix(err, "Last-Event-ID");
@@ -111,9 +113,9 @@ static int serve_events(struct call *call, struct error *err)
 	if (http_header_has(http_request(call->http), "accept", "text/event-stream"))
 		return follow(call, found, after, err);
 
-	json_t *events =
-		events_read(call->manager, json_text(found, "id", ""), after, page.limit + 1, err);
-	call_reply(call, 200, page_from_rows(&page, events, "seq", err), err);
+	call_reply(call, 200,
+		   events_read(call->manager, json_text(found, "id", ""), after, page.limit, err),
+		   err);
 	return 0;
 }
 

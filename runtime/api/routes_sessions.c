@@ -4,6 +4,7 @@
 #include "runtime/base/text.h"
 #include "runtime/manager/session_budget.h"
 #include "runtime/manager/session_lifetime.h"
+#include "runtime/manager/session_list.h"
 #include "runtime/manager/session_record.h"
 
 struct wait {
@@ -125,6 +126,7 @@ static json_t *answer_session_show(struct call *call, struct error *err)
 
 static int read_label_filters(const struct call *call, json_t *labels, struct error *err)
 {
+	AUTO_JSON json_t *seen = json_object();
 	json_t *filter;
 	size_t i;
 
@@ -135,9 +137,15 @@ static int read_label_filters(const struct call *call, json_t *labels, struct er
 		if (key_length == 0 || !text_is_utf8(text, strlen(text)))
 			return error_set(err, ERROR_INVALID,
 					 "label: expected KEY=VALUE or KEY, not \"%s\"", text);
+		if (json_object_get(seen, text))
+			continue;
+		if (json_array_size(labels) == LABELS_MAX)
+			return error_set(err, ERROR_INVALID, "label: give at most %d filters",
+					 LABELS_MAX);
 
 		/* A filter that is dropped would match, and so perhaps destroy, too much. */
-		if (json_array_append_new(
+		if (json_object_set_new(seen, text, json_true()) ||
+		    json_array_append_new(
 			    labels, json_pack("[s# s?]", text, key_length,
 					      text[key_length] ? text + key_length + 1 : NULL)))
 			return error_sys(err, "cannot hold the filters");
@@ -154,7 +162,7 @@ static json_t *answer_session_list(struct call *call, struct error *err)
 	if (call_page(call, &page, err) < 0 || read_label_filters(call, labels, err) < 0 ||
 	    call_query_flag(call, "all", &filter.ended_too, err) < 0)
 		return NULL;
-	return session_record_list(call->manager, &call->caller, &filter, &page, err);
+	return session_list(call->manager, &call->caller, &filter, &page, err);
 }
 
 static json_t *answer_session_extend(struct call *call, struct error *err)

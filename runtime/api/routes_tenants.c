@@ -45,12 +45,9 @@ static json_t *answer_tenant_events(struct call *call, struct error *err)
 	struct page page;
 
 	if (tenant_check_visible(call->manager, &call->caller, name, err) < 0 ||
-	    call_page(call, &page, err) < 0 || call_query_number(call, "after", &after, err) < 0 ||
-	    call_query_number(call, "page", &after, err) < 0)
+	    call_page(call, &page, err) < 0 || call_event_start(call, &after, err) < 0)
 		return NULL;
-	return page_from_rows(
-		&page, events_read_for_tenant(call->manager, name, after, page.limit + 1, err),
-		"seq", err);
+	return events_read_for_tenant(call->manager, name, after, page.limit, err);
 }
 
 static int serve_token_create(struct call *call, struct error *err)

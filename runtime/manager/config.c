@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "netns/network.h"
+#include "runtime/base/units.h"
 #include "runtime/confine/id_range.h"
 
 /* For the gateway, the unpacker and the front. */
@@ -19,6 +20,7 @@ void config_set_defaults(struct config *config)
 		.tenant_defaults = tenant_settings_default(),
 		.retention_ms = (int64_t)7 * 24 * 3600 * 1000,
 		.events_an_hour = 10000,
+		.event_bytes_an_hour = 32 * MIB,
 	};
 }
 

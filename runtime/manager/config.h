@@ -30,8 +30,9 @@ struct config {
 	const char *secrets_key_file; /* or NULL */
 	struct amounts capacity;
 
-	int64_t retention_ms;    /* of events and ended sessions */
-	uint64_t events_an_hour; /* for each session, of each kind that it can flood */
+	int64_t retention_ms;         /* of events and ended sessions */
+	uint64_t events_an_hour;      /* for each session, of each kind that it can flood */
+	uint64_t event_bytes_an_hour; /* likewise, of those that are not of the network */
 
 	json_t *default_limits; /* or NULL */
 	struct tenant_settings tenant_defaults;

@@ -94,6 +94,7 @@ static int read_retention(json_t *value, void *whole, struct error *err)
 	static const struct field fields[] = {
 		{ "age", field_duration, MEMBER(retention_ms) },
 		{ "events_an_hour", field_count, MEMBER(events_an_hour) },
+		{ "event_bytes_an_hour", field_size, MEMBER(event_bytes_an_hour) },
 		{ 0 },
 	};
 	const struct config *config = whole;

@@ -2,8 +2,13 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/log.h"
+#include "runtime/base/text.h"
+#include "runtime/manager/file_reply.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
+
+#define ROWS_A_READ 32
+#define MOST_PATH_BYTES 1024
 
 static const char *const steps[] = {
 	"CREATE TABLE events ("
@@ -31,6 +36,8 @@ int events_record(struct session *session, const struct caller *caller, const ch
 {
 	AUTO_JSON json_t *owned = json_built(details, err);
 
+	if (owned && !event_budget_admits(session, type, owned))
+		return 0;
 	if (!owned ||
 	    database_run(session->manager->database, err,
 			 "INSERT INTO events (tenant, session, seq, time, type, actor, details)"
@@ -53,23 +60,65 @@ void events_note(struct session *session, const struct caller *caller, const cha
 		log_line("session %s: %s", session->id, err.message);
 }
 
+int events_set_path(json_t *details, const char *key, const char *path, struct error *err)
+{
+	size_t length = strlen(path);
+	char flag[32];
+
+	if (length <= MOST_PATH_BYTES)
+		return file_reply_set_bytes(details, key, path, length, err);
+	snprintf(flag, sizeof(flag), "%s_truncated", key);
+	if (json_object_set_new(details, flag, json_true()) < 0)
+		return error_sys(err, "cannot hold the event");
+	return file_reply_set_bytes(details, key, path,
+				    MOST_PATH_BYTES - text_partial_utf8(path, MOST_PATH_BYTES),
+				    err);
+}
+
+/* Turns a row into an event. Returns about how many bytes that takes. */
+static int64_t present(json_t *row)
+{
+	int64_t bytes = json_whole(row, "bytes") + EVENT_OVERHEAD_BYTES;
+
+	json_object_del(row, "bytes");
+	json_object_update_missing(row, json_object_get(row, "details"));
+	json_object_del(row, "details");
+	if (json_is_null(json_object_get(row, "by")))
+		json_object_del(row, "by");
+	return bytes;
+}
+
 json_t *events_read(struct manager *manager, const char *id, int64_t after_seq, size_t limit,
 		    struct error *err)
 {
-	json_t *rows = database_rows(manager->database, err,
-				     "SELECT seq, time, type, actor AS \"by\", details FROM events"
-				     " WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?",
-				     AS_TEXT(id), AS_WHOLE(after_seq), AS_WHOLE(limit));
-	json_t *row;
-	size_t i;
+	AUTO_JSON json_t *events = json_array();
+	struct page page = { .limit = limit };
+	size_t i = ROWS_A_READ;
+	int64_t bytes = 0;
 
-	json_array_foreach(rows, i, row) {
-		json_object_update_missing(row, json_object_get(row, "details"));
-		json_object_del(row, "details");
-		if (json_is_null(json_object_get(row, "by")))
-			json_object_del(row, "by");
+	while (i == ROWS_A_READ && json_array_size(events) <= page.limit) {
+		AUTO_JSON json_t *rows =
+			database_rows(manager->database, err,
+				      "SELECT seq, time, type, actor AS \"by\", details,"
+				      " length(CAST(details AS BLOB)) AS bytes FROM events"
+				      " WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?",
+				      AS_TEXT(id), AS_WHOLE(after_seq), AS_WHOLE(ROWS_A_READ));
+
+		if (!rows)
+			return NULL;
+		for (i = 0; i < json_array_size(rows) && json_array_size(events) <= page.limit;
+		     i++) {
+			json_t *row = json_array_get(rows, i);
+
+			if (bytes >= PAGE_BYTES)
+				page.limit = json_array_size(events);
+			bytes += present(row);
+			after_seq = json_whole(row, "seq");
+			if (json_array_append(events, row) < 0)
+				return json_built(NULL, err);
+		}
 	}
-	return rows;
+	return page_from_rows(&page, take_ptr(&events), "seq", err);
 }
 
 struct log_name {
@@ -99,7 +148,7 @@ int events_record_for_tenant(struct manager *manager, const char *tenant,
 		    "?2),"
 		    " (SELECT events_pruned FROM tenants WHERE name = ?1), 0), ?3, ?4, ?5, ?6)",
 		    AS_TEXT(tenant), AS_TEXT(log.text), AS_WHOLE(clock_wall_ms()), AS_TEXT(type),
-		    AS_TEXT(caller->actor), AS_JSON(owned)) < 0)
+		    AS_TEXT(caller ? caller->actor : NULL), AS_JSON(owned)) < 0)
 		return error_prefix(err, "cannot record %s", type);
 	return 0;
 }

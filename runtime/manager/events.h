@@ -4,7 +4,11 @@
 #include "runtime/manager/page.h"
 #include "runtime/manager/session.h"
 
-/* Consumes `details`, an object. `caller` is who asked, or NULL if nobody did. */
+/* About what an event takes beside its details. */
+#define EVENT_OVERHEAD_BYTES 128
+
+/* Consumes `details`, an object. `caller` is who asked, or NULL if nobody did. Past the session's
+ * budget, it is only counted. */
 MUST_CHECK int events_record(struct session *session, const struct caller *caller, const char *type,
 			     json_t *details, struct error *err);
 
@@ -12,7 +16,11 @@ MUST_CHECK int events_record(struct session *session, const struct caller *calle
 void events_note(struct session *session, const struct caller *caller, const char *type,
 		 json_t *details);
 
-/* Returns a list of up to `limit`. `id` is from session_record_find(), which checks the caller. */
+/* Sets `key` of `details` to the start of `path`, and KEY_truncated if that is not all of it. */
+MUST_CHECK int events_set_path(json_t *details, const char *key, const char *path,
+			       struct error *err);
+
+/* Returns a page of up to `limit`. `id` is from session_record_find(), which checks the caller. */
 json_t *events_read(struct manager *manager, const char *id, int64_t after_seq, size_t limit,
 		    struct error *err);
 

@@ -200,11 +200,12 @@ static int record(struct exec *exec, const struct caller *caller,
 	}
 
 	AUTO_JSON json_t *argv = exec_request_summary(request);
-	if (events_record(exec->session, caller, "exec.started",
-			  json_pack("{ss sO ss? ss? sb}", "exec", exec->id, "argv", argv, "user",
-				    request->user, "cwd", request->cwd, "background",
-				    exec->background),
-			  err) < 0)
+	AUTO_JSON json_t *details =
+		json_built(json_pack("{ss sO ss? sn sb}", "exec", exec->id, "argv", argv, "user",
+				     request->user, "cwd", "background", exec->background),
+			   err);
+	if (!details || (request->cwd && events_set_path(details, "cwd", request->cwd, err) < 0) ||
+	    events_record(exec->session, caller, "exec.started", take_ptr(&details), err) < 0)
 		return -1;
 	return exec->background ? exec_background_store(exec, argv, err) : 0;
 }

@@ -6,6 +6,7 @@
 
 #include "runtime/base/text.h"
 #include "runtime/init/builtin_protocol.h"
+#include "runtime/manager/events.h"
 #include "runtime/manager/file_reply.h"
 
 #define VERB(name)                                                                                 \
@@ -61,7 +62,7 @@ static int add_path(struct exec_request *out, const char *key, const char *path,
 	if (strlen(path) >= PATH_MAX)
 		return error_set(err, ERROR_INVALID, "%s: a path has at most %d bytes", key,
 				 PATH_MAX - 1);
-	if (file_reply_set_bytes(out->builtin_details, key, path, strlen(path), err) < 0)
+	if (events_set_path(out->builtin_details, key, path, err) < 0)
 		return -1;
 	return add_text(out->argv, key, path, err);
 }

@@ -6,6 +6,9 @@
 #define PAGE_DEFAULT_LIMIT 100
 #define PAGE_MAX_LIMIT 1000
 
+/* A page of records that can be large ends early, with the one that reaches this. */
+#define PAGE_BYTES ((int64_t)1024 * 1024)
+
 struct page {
 	const char *after; /* an earlier page's next_page, or NULL */
 	size_t limit;

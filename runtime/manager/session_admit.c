@@ -3,11 +3,21 @@
 #include <sys/param.h>
 
 #include "runtime/base/clock.h"
+#include "runtime/manager/session_hosts.h"
+#include "runtime/manager/volume.h"
 
 /* 0 stands for none. */
 static int64_t shorter(int64_t a, int64_t b)
 {
 	return a && b ? MIN(a, b) : MAX(a, b);
+}
+
+void session_admit_clamp_ttl(struct session *session, const struct tenant *tenant)
+{
+	struct environment *environment = session->environment;
+
+	if (environment->ttl_ms)
+		environment->ttl_ms = shorter(environment->ttl_ms, tenant->settings.max_ttl_ms);
 }
 
 int session_admit_lifetime(struct session *session, const struct tenant *tenant,
@@ -74,8 +84,9 @@ int session_admit_resources(struct session *session, const struct tenant *tenant
 	require_limits(limits, &tenant->settings.quotas);
 
 	struct amounts used = tenant_session_usage(manager, tenant->name);
-	if (tenant_check_quotas(tenant, &used, err) < 0 || check_capacity(manager, err) < 0 ||
-	    session_budget_check_host(session, err) < 0)
+	if (tenant_check_quotas(tenant, &used, err) < 0 ||
+	    session_hosts_check_size(session, err) < 0 || volume_check_room(session, err) < 0 ||
+	    check_capacity(manager, err) < 0 || session_budget_check_host(session, err) < 0)
 		return -1;
 	return cgroup_tree_check_limits(&manager->cgroups, limits, session->warnings, err);
 }

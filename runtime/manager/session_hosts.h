@@ -16,6 +16,13 @@ json_t *session_hosts_revoke(struct session *session, const struct caller *calle
 json_t *session_hosts_approve(struct session *session, const struct caller *caller, json_t *hosts,
 			      struct error *err);
 
+/* Whether `caller` may let the session reach `host` once. ERROR_FORBIDDEN if not. */
+MUST_CHECK int session_hosts_check_approval(struct session *session, const struct caller *caller,
+					    const char *host, uint16_t port, struct error *err);
+
+/* Refuses a new session of a tenant whose lists are too long. */
+MUST_CHECK int session_hosts_check_size(const struct session *session, struct error *err);
+
 /* Calls `done` once, from the event loop, when the gateway has caught up. On failure it never does.
  */
 MUST_CHECK int session_hosts_settle(struct manager *manager, void (*done)(void *context),

@@ -1,9 +1,12 @@
 #include "runtime/manager/session_lifetime.h"
 
+#include <sys/param.h>
+
 #include "runtime/base/clock.h"
 #include "runtime/base/log.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/session_state.h"
+#include "runtime/manager/tenant_state.h"
 
 static int64_t idle_deadline(const struct session *session)
 {
@@ -92,6 +95,29 @@ static int check_bounds(const struct lifetime *wanted, struct error *err)
 				 "ask for less, or create another session");
 }
 
+/* The tenant's max_ttl may have been lowered since the session began. Shortening is always fine. */
+static int apply_max_ttl(const struct session *session, struct lifetime *wanted, struct error *err)
+{
+	const struct tenant *tenant = tenant_find(session->manager, session->creator.tenant, err);
+	int64_t current = session->lifetime.expires_at;
+
+	if (!tenant)
+		return -1;
+	if (!tenant->settings.max_ttl_ms || wanted->expires_at == current ||
+	    (wanted->expires_at && (!current || wanted->expires_at < current)))
+		return 0;
+
+	AUTO_JSON json_t *row =
+		database_row(session->manager->database, err,
+			     "SELECT created_at + ? AS latest FROM sessions WHERE id = ?",
+			     AS_WHOLE(tenant->settings.max_ttl_ms), AS_TEXT(session->id));
+	int64_t latest = MAX(json_whole(row, "latest"), current);
+
+	if (!wanted->latest_expiry || latest < wanted->latest_expiry)
+		wanted->latest_expiry = latest;
+	return row ? 0 : -1;
+}
+
 int session_extend(struct session *session, const struct caller *caller, json_t *changes,
 		   struct error *err)
 {
@@ -111,7 +137,7 @@ int session_extend(struct session *session, const struct caller *caller, json_t 
 
 	AUTO_JSON json_t *idle = json_from_duration(wanted.idle_ms);
 	AUTO_JSON json_t *ttl = asked[0] >= 0 ? json_from_duration(asked[0]) : NULL;
-	if (check_bounds(&wanted, err) < 0 ||
+	if (apply_max_ttl(session, &wanted, err) < 0 || check_bounds(&wanted, err) < 0 ||
 	    database_run(
 		    session->manager->database, err,
 		    "UPDATE sessions SET expires_at = nullif(?1, 0), settings = json_set(settings,"

@@ -44,6 +44,8 @@ static const char *const steps[] = {
 	"CREATE UNIQUE INDEX sessions_by_key ON sessions (tenant, idempotency_key)"
 	"  WHERE idempotency_key IS NOT NULL;"
 	"CREATE INDEX sessions_by_end ON sessions (ended_at)",
+	"CREATE INDEX sessions_by_tenant ON sessions (tenant, number);"
+	"CREATE INDEX sessions_running ON sessions (tenant, number) WHERE ended_at IS NULL",
 	NULL,
 };
 
@@ -54,6 +56,9 @@ const struct schema schema_sessions = { "sessions", steps };
 	"environment,"                                                                             \
 	" environment_version, image, image_digest, warnings, pid, address, first_uid,"            \
 	" events_pruned, usage, settings"
+
+/* About what a record takes beside its settings and labels. */
+#define RECORD_OVERHEAD_BYTES 512
 
 /* ?2 is the caller's tenant and ?3 its one session, or NULL for any. */
 #define VISIBLE "state != 'starting' AND tenant = coalesce(?2, tenant) AND id = coalesce(?3, id)"
@@ -119,51 +124,18 @@ json_t *session_record_show(struct manager *manager, const struct caller *caller
 	return row;
 }
 
-static int64_t number_after(struct manager *manager, const struct caller *caller,
-			    const struct page *page, struct error *err)
+json_t *session_record_stored(struct manager *manager, int64_t number, int64_t *bytes,
+			      struct error *err)
 {
-	if (!page->after)
-		return 0;
+	json_t *row = database_row(manager->database, err,
+				   "SELECT " PUBLIC_COLUMNS ", length(settings) + length(labels)"
+				   " AS bytes FROM sessions WHERE number = ?",
+				   AS_WHOLE(number));
 
-	AUTO_JSON json_t *row = database_row(
-		manager->database, err,
-		"SELECT number FROM sessions WHERE id = ?1 AND tenant = coalesce(?2, tenant)",
-		AS_TEXT(page->after), AS_TEXT(caller_scope(caller)));
-	if (!json_is_null(row))
-		return row ? json_whole(row, "number") : -1;
-	error_set(err, ERROR_INVALID, "page: \"%s\" is not a page of this list", page->after);
-	return error_remedy(err, "pass the last reply's next_page, or start again with none");
-}
-
-#define LIST_WHERE(condition)                                                                      \
-	"SELECT " PUBLIC_COLUMNS " FROM sessions WHERE " condition " AND number > ?1 AND " VISIBLE \
-	" AND tenant = coalesce(?6, tenant)"                                                       \
-	" AND NOT EXISTS (SELECT 1 FROM json_each(?4) AS wanted WHERE NOT EXISTS"                  \
-	"  (SELECT 1 FROM json_each(labels) AS has WHERE has.key = wanted.value ->> 0"             \
-	"   AND has.value = coalesce(wanted.value ->> 1, has.value)))"                             \
-	" ORDER BY number LIMIT ?5"
-
-json_t *session_record_list(struct manager *manager, const struct caller *caller,
-			    const struct session_filter *filter, const struct page *page,
-			    struct error *err)
-{
-	int64_t after = number_after(manager, caller, page, err);
-	json_t *row;
-	size_t i;
-
-	if (after < 0)
-		return NULL;
-
-	json_t *rows = database_rows_with(
-		manager->database,
-		filter->ended_too ? LIST_WHERE("true") : LIST_WHERE("ended_at IS NULL"),
-		PARAMETERS(AS_WHOLE(after), AS_TEXT(caller_scope(caller)),
-			   AS_TEXT(only_session(caller)), AS_JSON(filter->labels),
-			   AS_WHOLE(page->limit + 1), AS_TEXT(filter->tenant)),
-		err);
-	json_array_foreach(rows, i, row)
-		complete(manager, row);
-	return page_from_rows(page, rows, "id", err);
+	*bytes += json_whole(row, "bytes") + RECORD_OVERHEAD_BYTES;
+	json_object_del(row, "bytes");
+	complete(manager, row);
+	return row;
 }
 
 int session_record_starting(const struct session *session, const struct session_origin *origin,

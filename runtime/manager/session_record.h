@@ -12,15 +12,9 @@ json_t *session_record_find(struct manager *manager, const struct caller *caller
 json_t *session_record_show(struct manager *manager, const struct caller *caller,
 			    const char *reference, struct error *err);
 
-struct session_filter {
-	bool ended_too;
-	const char *tenant; /* or NULL */
-	json_t *labels; /* a list of [key, value], all of which must match; a null value is any */
-};
-
-json_t *session_record_list(struct manager *manager, const struct caller *caller,
-			    const struct session_filter *filter, const struct page *page,
-			    struct error *err);
+/* For session_list.h, which checks the caller. Adds about the record's size to `*bytes`. */
+json_t *session_record_stored(struct manager *manager, int64_t number, int64_t *bytes,
+			      struct error *err);
 
 /* The request's part in a record. */
 struct session_origin {

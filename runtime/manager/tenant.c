@@ -35,6 +35,8 @@ static void clear_settings(struct tenant *tenant)
 
 static void free_tenant(void *tenant)
 {
+	tenant_close_refusals(tenant);
+	tenant_free_meters(tenant);
 	clear_settings(tenant);
 	free(tenant);
 }

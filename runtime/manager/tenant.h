@@ -25,9 +25,18 @@ MUST_CHECK int tenant_check_visible(struct manager *manager, const struct caller
 MUST_CHECK int tenant_check_volume_bytes(struct manager *manager, const char *name, uint64_t total,
 					 struct error *err);
 
+/* What a request counts against. */
+enum meter_level {
+	METER_TENANT,
+	METER_NARROWED, /* all of the tenant's narrowed tokens */
+	METER_SESSION,  /* those of one session */
+	METER_LEVEL_COUNT,
+};
+
 /* One request's share of its tenant's connections, and of the manager's memory. Starts zeroed. */
 struct tenant_ticket {
 	struct tenant *tenant;
+	struct request_meter *meters[METER_LEVEL_COUNT]; /* NULL for each that does not apply */
 	uint64_t bytes;
 };
 
@@ -36,5 +45,17 @@ MUST_CHECK int tenant_admit_request(struct manager *manager, const struct caller
 
 /* Before the manager holds `bytes` more of a request's body or reply. */
 MUST_CHECK int tenant_charge(struct tenant_ticket *ticket, uint64_t bytes, struct error *err);
-void tenant_refund(struct tenant_ticket *ticket);
+
+/* For a reply to what has been done, and so cannot be refused. Later requests can. */
+void tenant_charge_at_least(struct tenant_ticket *ticket, uint64_t total);
 void tenant_release_request(struct tenant_ticket *ticket);
+
+/* Each may be NULL. `route` is a pattern, since a path may hold a secret; `session` is untrusted.
+ */
+struct refused_request {
+	const char *method, *route, *session;
+};
+
+/* Adds request.refused to the log of the caller's tenant, or counts it. */
+void tenant_note_refusal(struct manager *manager, const struct caller *caller,
+			 const struct refused_request *request, const struct error *why);

@@ -105,6 +105,17 @@ struct token_request {
 	bool use_only;
 };
 
+/* 0 could be read as "never" or as "at once". */
+static int read_ttl(json_t *value, void *member, struct error *err)
+{
+	if (field_duration(value, member, err) < 0)
+		return -1;
+	if (*(int64_t *)member > 0)
+		return 0;
+	error_set(err, ERROR_INVALID, "the duration is too short");
+	return error_remedy(err, "leave it out for a token that does not expire");
+}
+
 /* Turns the request's names into a tenant and a session's id that the caller has. */
 static int settle_scope(struct manager *manager, const struct caller *caller,
 			struct token_request *request, struct error *err)
@@ -203,7 +214,7 @@ json_t *token_create(struct manager *manager, const struct caller *caller, json_
 		{ "tenant", field_string, offsetof(struct token_request, tenant) },
 		{ "name", field_name, offsetof(struct token_request, name) },
 		{ "session", field_string, offsetof(struct token_request, session) },
-		{ "ttl", field_duration, offsetof(struct token_request, ttl_ms) },
+		{ "ttl", read_ttl, offsetof(struct token_request, ttl_ms) },
 		{ "use_only", field_bool, offsetof(struct token_request, use_only) },
 		{ 0 },
 	};
@@ -231,15 +242,26 @@ json_t *token_create(struct manager *manager, const struct caller *caller, json_
 json_t *token_list(struct manager *manager, const struct caller *caller, const struct page *page,
 		   struct error *err)
 {
-	json_t *rows = database_rows(manager->database, err,
-				     "SELECT " PUBLIC_COLUMNS
-				     " FROM tokens WHERE tenant = coalesce(?1, tenant) AND number >"
-				     " coalesce((SELECT number FROM tokens WHERE id = ?2 AND "
-				     "tenant = coalesce(?1, tenant)), 0)"
-				     " ORDER BY number LIMIT ?3",
-				     AS_TEXT(caller_scope(caller)), AS_TEXT(page->after),
-				     AS_WHOLE(page->limit + 1));
+	AUTO_JSON json_t *last = database_row(
+		manager->database, err,
+		"SELECT number FROM tokens WHERE id = ?1 AND tenant = coalesce(?2, tenant)",
+		AS_TEXT(page->after), AS_TEXT(caller_scope(caller)));
 
+	if (!last)
+		return NULL;
+	if (page->after && json_is_null(last)) {
+		error_set(err, ERROR_INVALID, "page: that is not a page of this list");
+		error_remedy(err, "pass the last reply's next_page, or start again with none");
+		return NULL;
+	}
+
+	json_t *rows =
+		database_rows(manager->database, err,
+			      "SELECT " PUBLIC_COLUMNS " FROM tokens"
+			      " WHERE tenant = coalesce(?1, tenant) AND number > ?2"
+			      " ORDER BY number LIMIT ?3",
+			      AS_TEXT(caller_scope(caller)), AS_WHOLE(json_whole(last, "number")),
+			      AS_WHOLE(page->limit + 1));
 	return page_from_rows(page, rows, "id", err);
 }
 

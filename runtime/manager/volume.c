@@ -130,6 +130,25 @@ json_t *volume_remove(struct manager *manager, const struct caller *caller, cons
 	return take_ptr(&shown);
 }
 
+int volume_check_room(const struct session *session, struct error *err)
+{
+	const struct environment *environment = session->environment;
+	const char *tenant = session->creator.tenant;
+	uint64_t missing = 0;
+
+	for (size_t i = 0; i < environment->volume_count; i++) {
+		const struct volume_mount *mount = &environment->volumes[i];
+		AUTO_JSON json_t *row =
+			volume_store_find(session->manager, tenant, mount->name, err);
+
+		if (!row)
+			return -1;
+		if (json_is_null(row))
+			missing += mount->size ? mount->size : VOLUME_DEFAULT_SIZE;
+	}
+	return missing ? volume_store_check_quota(session->manager, tenant, missing, err) : 0;
+}
+
 static int acquire(struct session *session, const struct volume_mount *mount,
 		   struct volume_source *out, struct error *err)
 {

@@ -16,6 +16,9 @@ json_t *volume_show(struct manager *manager, const struct caller *caller, const 
 json_t *volume_list(struct manager *manager, const struct caller *caller, const struct page *page,
 		    struct error *err);
 
+/* Whether the quota has room for those of a new session's volumes that are missing. */
+MUST_CHECK int volume_check_room(const struct session *session, struct error *err);
+
 /*
  * Records that a starting session uses its environment's volumes, and adds any that is missing.
  * The session's record must exist, so that the next manager releases them after a crash.

@@ -20,7 +20,6 @@
 
 #define MIN_SIZE (16 * MIB)
 #define MAX_SIZE (1024 * GIB)
-#define DEFAULT_SIZE GIB
 
 #define STORE VOLUMES_FOLDER "/" VOLUMES_VERSION
 #define REMOVED "removed-"
@@ -62,6 +61,18 @@ json_t *volume_store_rows(struct manager *manager, const char *tenant, const str
 			     AS_TEXT(tenant), AS_TEXT(page->after), AS_WHOLE(page->limit + 1));
 }
 
+int volume_store_check_quota(struct manager *manager, const char *tenant, uint64_t more,
+			     struct error *err)
+{
+	AUTO_JSON json_t *sum = database_row(
+		manager->database, err, "SELECT sum(size) AS bytes FROM volumes WHERE tenant = ?",
+		AS_TEXT(tenant));
+
+	if (!sum)
+		return -1;
+	return tenant_check_volume_bytes(manager, tenant, json_whole(sum, "bytes") + more, err);
+}
+
 static int check_size(struct manager *manager, const char *tenant, uint64_t size, struct error *err)
 {
 	char asked[UNITS_TEXT_SIZE], least[UNITS_TEXT_SIZE], most[UNITS_TEXT_SIZE];
@@ -70,13 +81,7 @@ static int check_size(struct manager *manager, const char *tenant, uint64_t size
 		return error_set(err, ERROR_INVALID, "size: a volume holds %s to %s, not %s",
 				 units_format_size(least, MIN_SIZE),
 				 units_format_size(most, MAX_SIZE), units_format_size(asked, size));
-
-	AUTO_JSON json_t *sum = database_row(
-		manager->database, err, "SELECT sum(size) AS bytes FROM volumes WHERE tenant = ?",
-		AS_TEXT(tenant));
-	if (!sum)
-		return -1;
-	return tenant_check_volume_bytes(manager, tenant, json_whole(sum, "bytes") + size, err);
+	return volume_store_check_quota(manager, tenant, size, err);
 }
 
 static int open_store(const struct manager *manager, struct error *err)
@@ -107,7 +112,7 @@ json_t *volume_store_add(struct manager *manager, const struct caller *caller,
 	char id[IDENTIFIER_SIZE];
 
 	if (!sized.size)
-		sized.size = DEFAULT_SIZE;
+		sized.size = VOLUME_DEFAULT_SIZE;
 	if (check_size(manager, caller->tenant, sized.size, err) < 0 ||
 	    volume_image_check_host(err) < 0 || identifier_make(id, err) < 0)
 		return NULL;

@@ -2,9 +2,12 @@
  */
 #pragma once
 
+#include "runtime/base/units.h"
 #include "runtime/manager/caller.h"
 #include "runtime/manager/page.h"
 #include "runtime/manager/volume_job.h"
+
+#define VOLUME_DEFAULT_SIZE GIB
 
 struct volume_request {
 	const char *name;
@@ -19,6 +22,10 @@ json_t *volume_store_find(struct manager *manager, const char *tenant, const cha
 /* Up to the page's limit and one more. */
 json_t *volume_store_rows(struct manager *manager, const char *tenant, const struct page *page,
 			  struct error *err);
+
+/* Whether the tenant's quota has room for `more` bytes. */
+MUST_CHECK int volume_store_check_quota(struct manager *manager, const char *tenant, uint64_t more,
+					struct error *err);
 
 /* Returns the new row. Its folder is empty: whoever needs the image first makes it. */
 json_t *volume_store_add(struct manager *manager, const struct caller *caller,

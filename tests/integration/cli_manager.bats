@@ -44,6 +44,32 @@ teardown() {
 	assert_not_equal "$(manager_pid)" "$old"
 }
 
+@test "that manager has the options of the last one, or does not start" {
+	echo 'defaults: {limits: {pids: 77}}' >own.yaml
+	start_manager --config own.yaml --listen 127.0.0.1:7071
+	run -1 start_manager --listen 127.0.0.1:7072
+	assert_output --partial 'already running'
+	kill_manager
+	cd /
+	assert_json '.limits.pids == 77' "$(sessionctl inspect --json "$(sessionctl create --image "$BUSYBOX_TAR")")"
+	curl -fsS http://127.0.0.1:7071/healthz
+
+	kill_manager
+	rm "$BATS_TEST_TMPDIR/own.yaml"
+	run ! sessionctl ls
+	assert_output --regexp "the last manager's --config.*own.yaml"
+
+	start_manager --config <(echo 'retention: {age: 90d}')
+	kill_manager
+	run ! sessionctl ls
+	assert_output --partial 'start sessiond yourself'
+
+	start_manager
+	kill_manager
+	sessionctl ls
+	not curl -fsS http://127.0.0.1:7071/healthz
+}
+
 @test "--root beats SESSIONCTL_ROOT, and managers do not share sessions or uids" {
 	first=$SESSIONCTL_ROOT
 	new_root
