@@ -6,6 +6,7 @@
 #include "images/store.h"
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
+#include "runtime/manager/build.h"
 #include "runtime/manager/image_catalog.h"
 #include "runtime/manager/inspector.h"
 #include "runtime/manager/retention.h"
@@ -142,6 +143,8 @@ void manager_close(struct manager *manager)
 {
 	if (!manager)
 		return;
+	manager->stopping = true;
+	build_stop_all(manager);
 	while (!TAILQ_EMPTY(&manager->sessions))
 		session_let_go(TAILQ_FIRST(&manager->sessions));
 	session_let_go_unrecorded(manager);

@@ -7,8 +7,9 @@
 
 /* An area comes after those whose tables it names. */
 static const struct schema *const areas[] = {
-	&schema_tenants, &schema_sessions, &schema_tokens,  &schema_names,        &schema_execs,
-	&schema_events,  &schema_images,   &schema_volumes, &schema_environments, &schema_secrets,
+	&schema_tenants,      &schema_sessions, &schema_tokens, &schema_names,
+	&schema_execs,        &schema_events,   &schema_images, &schema_volumes,
+	&schema_environments, &schema_secrets,  &schema_builds,
 };
 
 static int from_later_release(const char *what, int64_t version, struct error *err)

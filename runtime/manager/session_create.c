@@ -1,6 +1,7 @@
 /* Deciding on a request for a session. Nothing on the host changes until all of it is accepted. */
 #include "runtime/base/clock.h"
 #include "runtime/base/text.h"
+#include "runtime/manager/build_wait.h"
 #include "runtime/manager/environment_store.h"
 #include "runtime/manager/image_catalog.h"
 #include "runtime/manager/inspector.h"
@@ -119,13 +120,29 @@ static int accept_request(struct session *session, const struct session_request 
 	     ceiling_apply(session->environment, tenant->ceiling,
 			   request->vouched ? request->vouched : choice->trusted, err) < 0))
 		return -1;
+	if (json_is_null(json_object_get(request->document, "ttl") ?: json_null()))
+		session_admit_clamp_ttl(session, tenant);
 	if (session_admit_lifetime(session, tenant, locked_base(session, choice), err) < 0 ||
+	    build_wait_replace(session, request->idempotency, err) < 0 ||
 	    take_name(session, err) < 0 || find_image(session, choice, err) < 0 ||
-	    inspector_admit(session, err) < 0 || session_admit_resources(session, tenant, err) < 0)
+	    inspector_admit(session, err) < 0)
 		return -1;
 	warn_of_loopback(session);
 	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, session->image.digest);
 	return identifier_make(session->id, err);
+}
+
+/* Returns 1 if it waits for a build, and is admitted only then. */
+static int admit(struct session *session, const struct environment_choice *choice,
+		 const struct session_origin *origin, struct error *err)
+{
+	int waits = build_wait_begin(session, choice, origin, err);
+
+	if (waits != 0)
+		return waits;
+
+	const struct tenant *tenant = tenant_find(session->manager, session->creator.tenant, err);
+	return tenant ? session_admit_resources(session, tenant, err) : -1;
 }
 
 struct session *session_create(struct manager *manager, const struct caller *caller,
@@ -151,11 +168,17 @@ struct session *session_create(struct manager *manager, const struct caller *cal
 		return NULL;
 	}
 
-	/* The watcher hears of this failure once what was made has been removed. */
 	struct session_origin origin = { *choice.name ? choice.name : NULL, choice.version,
 					 request->idempotency };
+	int waits = admit(session, &choice, &origin, err);
+	if (waits < 0) {
+		session_retire(session);
+		return NULL;
+	}
+
+	/* The watcher hears of this failure once what was made has been removed. */
 	struct error failure;
-	if (session_start(session, &origin, &failure) < 0)
+	if (!waits && session_start(session, &origin, &failure) < 0)
 		session_fail(session, &failure);
 	return session;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "images/store.h"
+#include "runtime/manager/event_budget.h"
 #include "runtime/manager/identifier.h"
 #include "runtime/manager/image_catalog.h"
 #include "runtime/manager/manager_state.h"
@@ -36,6 +37,7 @@ struct session {
 	json_t *warnings;
 	bool transient;
 	bool is_build, awaits_build, in_snapshot;
+	struct build_wait *build_wait; /* or NULL */
 
 	enum session_phase state;
 	bool has_run;
@@ -66,6 +68,7 @@ struct session {
 
 	int64_t last_seq;
 	struct flood_meter flood;
+	struct event_budget event_budget;
 
 	TAILQ_HEAD(, exec) execs;
 	size_t running_execs, background_execs; /* the second are among the first */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/policy/network_settings.h"
+#include "runtime/policy/packages.h"
 #include "runtime/policy/secret_name.h"
 
 #define LONGEST_IMAGE 512
@@ -109,25 +110,6 @@ static int read_exec(json_t *value, void *member, struct error *err)
 	return 0;
 }
 
-static bool is_empty(const json_t *value)
-{
-	return json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0);
-}
-
-int field_not_offered(json_t *value, void *unused, struct error *err)
-{
-	bool asks = !json_is_object(value) && !is_empty(value);
-	const char *key;
-	json_t *member;
-
-	json_object_foreach(value, key, member)
-		asks |= !is_empty(member);
-	if (!asks)
-		return 0;
-	error_set(err, ERROR_UNSUPPORTED, "this setting is not offered yet");
-	return error_remedy(err, "remove it, or leave it empty");
-}
-
 /* These are read before the validator, which lists them so that a misspelling can lead to one. */
 static int read_misplaced(json_t *value, void *unused, struct error *err)
 {
@@ -155,8 +137,9 @@ static const struct field keys[] = {
 	{ "budget", field_budget, offsetof(struct environment, budget) },
 	{ "request_rules", field_request_rules, offsetof(struct environment, request_rules) },
 	{ "secrets", field_secret_names, offsetof(struct environment, secrets) },
-	{ "packages", field_not_offered, 0 },
-	{ "setup", field_not_offered, 0 },
+	{ "packages", field_packages, offsetof(struct environment, recipe.packages) },
+	{ "setup", field_commands, offsetof(struct environment, recipe.setup) },
+	{ "build", field_build, offsetof(struct environment, recipe) },
 	{ "config", read_misplaced, 0 },
 	{ "metadata", read_misplaced, 0 },
 	{ "environment", read_misplaced, 0 },
@@ -223,6 +206,7 @@ void environment_free(struct environment *environment)
 	volume_mounts_free(environment->volumes, environment->volume_count);
 	allowlist_free(environment->network);
 	request_rules_clear(&environment->request_rules);
+	recipe_clear(&environment->recipe);
 	json_decref(environment->secrets);
 	json_decref(environment->document);
 	free(environment);
@@ -290,6 +274,7 @@ json_t *environment_describe(const struct environment *environment)
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		failed |= json_object_set_new(description, rows[i].key, rows[i].value);
+	failed |= json_object_update_new(description, recipe_describe(&environment->recipe, false));
 	return failed ? NULL : take_ptr(&description);
 }
 
@@ -300,7 +285,7 @@ json_t *environment_canonical(const struct environment *environment)
 	json_t *limits = json_object_get(document, "limits");
 
 	/* A default stays one: it may follow a caller's setting, or become a warning. */
-	if (is_empty(json_object_get(environment->document, "scratch") ?: json_null()))
+	if (json_is_null(json_object_get(environment->document, "scratch") ?: json_null()))
 		json_object_del(document, "scratch");
 	if (!environment->limits.memory.asked)
 		json_object_del(limits, "memory");
@@ -317,5 +302,7 @@ json_t *environment_canonical(const struct environment *environment)
 		    json_object_set(document, as_written[i], value) < 0)
 			return NULL;
 	}
+	if (json_object_update_new(document, recipe_describe(&environment->recipe, true)) < 0)
+		return NULL;
 	return take_ptr(&document);
 }

@@ -12,6 +12,7 @@
 #include "runtime/policy/host_mount.h"
 #include "runtime/policy/limits.h"
 #include "runtime/policy/named_values.h"
+#include "runtime/policy/recipe.h"
 #include "runtime/policy/request_rule.h"
 #include "runtime/policy/volume_mount.h"
 
@@ -48,6 +49,7 @@ struct environment {
 	size_t volume_count;
 	enum exec_mode exec;
 	struct budget budget;
+	struct recipe recipe;
 	bool locked; /* a caller may narrow these settings, and never widen them */
 };
 
@@ -65,12 +67,12 @@ static inline void environment_release(struct environment **environment)
 /*
  * The settings in force, for `inspect`: network, rootfs, scratch, mounts, volumes, limits, ttl and
  * idle_timeout (seconds, or null), locked, exec, budget, request_rules, secrets, and env as a list
- * of names. It never holds a variable's value. Without `env`, it parses back to the same settings.
+ * of names; and packages, setup and build if they ask for anything. It never holds a variable's
+ * value. Without `env`, it parses back to the same settings.
  */
 json_t *environment_describe(const struct environment *environment);
 
 /* The whole document, variables' values too, in one spelling however it was written. */
 json_t *environment_canonical(const struct environment *environment);
 
-field_reader field_lifetime;    /* int64_t, in ms: a duration of more than 0 */
-field_reader field_not_offered; /* nothing: takes only an empty list, or an object of them */
+field_reader field_lifetime; /* int64_t, in ms: a duration of more than 0 */

@@ -62,7 +62,8 @@ static int validate(json_t *document, void *context, struct error *err)
 json_t *environment_file_read(const struct environment_file *file, struct error *err)
 {
 	static const char *const text_keys[] = { "name",   "description", "image",  "env",
-						 "labels", "metadata",    "source", NULL };
+						 "labels", "metadata",    "source", "packages",
+						 "setup",  "prepare",     NULL };
 	struct reading reading = { .file = file };
 	struct settings_file settings = { .name = file->name,
 					  .bytes = file->bytes,

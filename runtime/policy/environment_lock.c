@@ -52,6 +52,13 @@ static int check_values(const struct environment *merged, const struct environme
 		/* Even the same value, or the reply would confirm a guess at it. */
 		{ json_object_size(json_object_get(request, "env")) > 0, "env",
 		  "setting a variable" },
+		{ json_object_size(json_object_get(request, "build")) > 0, "build",
+		  "any of its keys" },
+		{ json_array_size(json_object_get(request, "setup")) > 0, "setup", "a command" },
+		{ !recipe_equals(&merged->recipe, &locked->recipe), "packages", "a package" },
+		/* The image's programs are what a build runs, with the build's hosts. */
+		{ !locked->image && merged->image && !recipe_is_empty(&locked->recipe), "image",
+		  "choosing the image that its packages and setup run in" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++)

@@ -52,6 +52,32 @@ static json_t *merge_lists(json_t *base, json_t *added)
 	return json_array_extend(merged, base) < 0 ? NULL : take_ptr(&merged);
 }
 
+/* Commands run in order, and the request's may need the base's. */
+static json_t *merge_in_order(json_t *base, json_t *added)
+{
+	AUTO_JSON json_t *merged = json_copy(base);
+
+	return json_array_extend(merged, added) < 0 ? NULL : take_ptr(&merged);
+}
+
+static json_t *merge_packages(json_t *base, json_t *added)
+{
+	AUTO_JSON json_t *merged = json_copy(added);
+	const char *manager;
+	json_t *names;
+
+	json_object_foreach(base, manager, names) {
+		json_t *more = json_object_get(added, manager) ?: json_null();
+
+		if (json_is_null(more) && json_object_set(merged, manager, names) < 0)
+			return NULL;
+		if (json_is_array(more) &&
+		    json_object_set_new(merged, manager, merge_in_order(names, more)) < 0)
+			return NULL;
+	}
+	return take_ptr(&merged);
+}
+
 static json_t *merge_named_values(json_t *base, json_t *added)
 {
 	AUTO_JSON json_t *merged = json_copy(base);
@@ -137,6 +163,9 @@ static json_t *merge_documents(const struct environment *base, json_t *request)
 		{ "volumes", JSON_ARRAY, merge_by_target },
 		{ "request_rules", JSON_ARRAY, merge_lists },
 		{ "secrets", JSON_ARRAY, merge_lists },
+		{ "packages", JSON_OBJECT, merge_packages },
+		{ "setup", JSON_ARRAY, merge_in_order },
+		{ "build", JSON_OBJECT, merge_limits },
 		{ 0 },
 	};
 	AUTO_JSON json_t *document = environment_canonical(base);

@@ -2,6 +2,7 @@
 
 #include "runtime/policy/environment.h"
 #include "runtime/policy/network_settings.h"
+#include "runtime/policy/packages.h"
 #include "runtime/policy/preset.h"
 
 enum networking_type {
@@ -68,23 +69,28 @@ static int read_networking(json_t *value, void *list, struct error *err)
 	return asked.package_managers ? preset_allow_all(list, err) : 0;
 }
 
-static int read_packages_type(json_t *value, void *unused, struct error *err)
+/* Ours, but for its `type`. */
+static json_t *convert_packages(json_t *value, struct error *err)
 {
 	static const char *const types[] = { "packages", NULL };
+	json_t *type = json_object_get(value, "type"), *checked = NULL;
+	AUTO_JSON json_t *lists = json_built(json_copy(value), err);
 
-	return field_choice(value, types, err);
+	if (type && !json_is_null(type) && field_choice(type, types, err) < 0) {
+		error_prefix(err, "type");
+		return NULL;
+	}
+	json_object_del(lists, "type");
+	if (!lists || field_packages(lists, &checked, err) < 0)
+		return NULL;
+	return json_built(packages_describe(checked), err);
 }
 
-static int read_packages(json_t *value, void *unused, struct error *err)
+static int check_packages(json_t *value, void *unused, struct error *err)
 {
-	static const struct field fields[] = {
-		{ "type", read_packages_type, 0 }, { "apt", field_not_offered, 0 },
-		{ "pip", field_not_offered, 0 },   { "npm", field_not_offered, 0 },
-		{ "cargo", field_not_offered, 0 }, { "gem", field_not_offered, 0 },
-		{ "go", field_not_offered, 0 },    { 0 },
-	};
+	AUTO_JSON json_t *packages = convert_packages(value, err);
 
-	return fields_read(value, fields, unused, err);
+	return packages ? 0 : -1;
 }
 
 static int read_config_type(json_t *value, void *unused, struct error *err)
@@ -99,7 +105,7 @@ static json_t *network_from_config(json_t *config, struct error *err)
 	static const struct field fields[] = {
 		{ "type", read_config_type, 0 },
 		{ "networking", read_networking, 0 },
-		{ "packages", read_packages, 0 },
+		{ "packages", check_packages, 0 },
 		{ 0 },
 	};
 	struct allowlist *list = allowlist_new();
@@ -147,6 +153,23 @@ static int rename_key(json_t *document, const struct renaming *row, struct error
 	return 0;
 }
 
+static int lift_packages(json_t *document, json_t *theirs, struct error *err)
+{
+	if (!theirs || json_is_null(theirs))
+		return 0;
+
+	AUTO_JSON json_t *packages = convert_packages(theirs, err);
+	if (json_object_size(packages) == 0)
+		return packages ? 0 : -1;
+	if (json_object_get(document, "packages")) {
+		error_set(err, ERROR_INVALID, "config: \"packages\" is given outside it too");
+		return error_remedy(err, "keep one of the two");
+	}
+	if (json_object_set(document, "packages", packages) < 0)
+		return error_sys(err, "cannot hold the settings");
+	return 0;
+}
+
 json_t *hosted_form_convert(json_t *document, struct error *err)
 {
 	json_t *object = NULL;
@@ -160,5 +183,9 @@ json_t *hosted_form_convert(json_t *document, struct error *err)
 			error_prefix(err, "%s", renamings[i].theirs);
 			return NULL;
 		}
+
+	json_t *packages = json_object_get(json_object_get(object, "config"), "packages");
+	if (!converted || lift_packages(converted, packages, err) < 0)
+		return NULL;
 	return take_ptr(&converted);
 }

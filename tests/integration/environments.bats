@@ -104,7 +104,7 @@ was_refused() {
 		400|-bad|{}|not a valid name
 		400|bad|{"mounts": [{"source": "in", "target": "/in"}]}|absolute
 		400|bad|{"network": {"ceiling": ["*"]}}|only the manager
-		422|bad|{"setup": ["make"]}|setup
+		400|bad|{"setup": "make"}|setup
 		422|bad|{"config": {"networking": {"type": "limited", "allow_mcp_servers": true}}}|allowed_hosts
 	END
 	gets 400 "$ROOT" POST /v1/environments -d '{}'

@@ -106,18 +106,6 @@ static void bad_lifetimes_and_volumes_are_refused(void **state)
 	assert_refusals(rows, COUNT_OF(rows));
 }
 
-static void what_is_not_offered_is_refused_unless_it_asks_nothing(void **state)
-{
-	static const struct refusal rows[] = {
-		{ "{'packages': {'pip': [], 'apt': ['git']}}", "packages: this setting is not" },
-		{ "{'setup': 'make'}", "setup: this setting is not offered" },
-	};
-
-	assert_refusals(rows, COUNT_OF(rows));
-	environment_free(settings("{'exec': true, 'budget': {}, 'secrets': [], 'setup': [],"
-				  " 'packages': {'apt': []}}"));
-}
-
 static void every_lifetime_survives_its_description_as_text(void **state)
 {
 	for (int i = 0; i < 2000; i++) {
@@ -201,7 +189,6 @@ int main(void)
 		cmocka_unit_test(mistakes_name_their_key),
 		cmocka_unit_test(lifetimes_and_volumes_are_read),
 		cmocka_unit_test(bad_lifetimes_and_volumes_are_refused),
-		cmocka_unit_test(what_is_not_offered_is_refused_unless_it_asks_nothing),
 		cmocka_unit_test(every_lifetime_survives_its_description_as_text),
 		cmocka_unit_test(the_canonical_form_ignores_only_spelling),
 		cmocka_unit_test(limits_on_labels_and_variables_are_exact),
