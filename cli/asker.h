@@ -22,14 +22,14 @@ struct asker *asker_new(const struct client *client, const char *session_id);
 void asker_free(struct asker **asker);
 
 /* While these hold, the caller passes on none of the command's output, and reads no terminal. */
-bool asker_holds_output(const struct asker *asker);
-bool asker_holds_keys(const struct asker *asker);
+bool asker_holds_output(const struct asker *self);
+bool asker_holds_keys(const struct asker *self);
 
 /* Fills `watch`, and returns the time-out for poll(). */
-int asker_plan(const struct asker *asker, struct pollfd watch[ASKER_WATCH_COUNT]);
+int asker_plan(const struct asker *self, struct pollfd watch[ASKER_WATCH_COUNT]);
 
 /* Call it after each poll(). Returns whether the person pressed Ctrl-C, meant for the command. */
-bool asker_step(struct asker *asker, const struct pollfd watch[ASKER_WATCH_COUNT]);
+bool asker_step(struct asker *self, const struct pollfd watch[ASKER_WATCH_COUNT]);
 
 /* Leaves the requests so far undecided, so that the command's output can flow. */
-void asker_dismiss(struct asker *asker);
+void asker_dismiss(struct asker *self);

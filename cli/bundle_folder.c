@@ -67,7 +67,7 @@ char *bundle_folder_apply(struct invocation *call, struct error *err)
 	CLEANUP(bundle_clear) struct bundle bundle = { 0 };
 	AUTO_FREE char *root = NULL;
 
-	if (read_config(call->bundle, &bundle, err) == 0)
+	if (read_config(call->bundle, &bundle, err) == 0 && bundle.root)
 		root = find_root(call->bundle, bundle.root, err);
 	if (!root || merge(call, &bundle, err) < 0) {
 		error_prefix(err, "bundle %s", call->bundle);

@@ -31,11 +31,11 @@ struct question {
 };
 
 /* Discards what was typed ahead, and asks. Fails if the terminal is not ours to use. */
-MUST_CHECK int question_open(struct question *question, const char *session, const json_t *request,
+MUST_CHECK int question_open(struct question *self, const char *session, const json_t *request,
 			     struct error *err);
 
 /* Takes the keys that have come. Call it when `fd` is readable. */
-enum answer question_read(struct question *question);
+enum answer question_read(struct question *self);
 
 /* Shows how it ended, and gives the terminal back. Does nothing if it is not open. */
-void question_close(struct question *question, const char *outcome);
+void question_close(struct question *self, const char *outcome);

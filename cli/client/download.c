@@ -34,7 +34,7 @@ ssize_t download_read(struct exchange *exchange, const void **data, struct error
 
 int download_write(struct exchange *exchange, int fd, struct error *err)
 {
-	const void *data;
+	const void *data = NULL;
 	ssize_t n;
 
 	while ((n = download_read(exchange, &data, err)) > 0)

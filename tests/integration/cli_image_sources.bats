@@ -91,6 +91,8 @@ make_layout() {
 	assert_stderr --regexp $'step 1 of 2: printf working\nworking\nsessionctl: step 2 of 2'
 	prints made sessionctl run --image built -- cat /made
 
+	sessionctl image build --image built --name again --prepare 'cp /made /copy' --setup 'test -s /copy' \
+		--allow api.example.com --memory 64M --scratch 8M --timeout 5m
 	run -1 --separate-stderr sessionctl image build -q --image "$BUSYBOX_TAR" --name failed --setup 'exit 3'
 	refute_output
 	assert_stderr --partial 'exited with 3'
@@ -112,6 +114,17 @@ make_layout() {
 	run -0 sessionctl image pull -q 127.0.0.1:5001/token/a:v1
 	assert_output "$digest"
 
+	echo '{"credsStore": "test"}' >config.json
+	run -1 sessionctl image pull 127.0.0.1:5001/token/a:v1
+	assert_output --partial 'cannot run the credential helper docker-credential-test'
+	printf '%s\n' '#!/bin/sh' 'cat >asked' "echo '{\"Username\": \"alice\", \"Secret\": \"wrong\"}'" \
+		>docker-credential-test
+	chmod +x docker-credential-test
+	PATH=$PWD:$PATH run -1 sessionctl image pull 127.0.0.1:5001/token/a:v1
+	assert_output --partial 'credentials were refused'
+	prints 127.0.0.1:5001 cat asked
+
+	rm config.json
 	run -1 --separate-stderr sessionctl image pull 127.0.0.1:5001/damaged/layer:v1
 	refute_output
 	assert_stderr --regexp 'layers to fetch.*digest'
@@ -132,6 +145,13 @@ make_layout() {
 
 	jq -n '{root: {path: "rootfs"}, process: {args: ["stty", "size"], terminal: true}}' >b/config.json
 	prints '50 132' on_terminal 50x132 -- sessionctl run --bundle b
+}
+
+@test "what umoci unpacks runs as a bundle" {
+	make_layout
+	umoci unpack --image oci:app b
+	run -0 sessionctl run -n -q --bundle b
+	assert_output --partial greetings
 }
 
 @test "a bundle's root cannot be outside it" {

@@ -100,6 +100,20 @@ static void turns_flags_into_the_document(void **state)
 	assert_int_equal(fchdir(here), 0);
 }
 
+static void turns_build_flags_into_its_body(void **state)
+{
+	static const char line[] = "image build --image i --package pip=a>=2,<3 --package pip=b "
+				   "--prepare p --setup s --allow h --memory 2G";
+	AUTO_INVOCATION struct invocation call;
+	struct error err;
+
+	assert_int_equal(parse(&call, line, &err), 0);
+	assert_json(
+		line, call.body,
+		"{'packages':{'pip':['a>=2,<3','b']},"
+		"'build':{'prepare':['p'],'allow':['h'],'limits':{'memory':'2G'}},'setup':['s']}");
+}
+
 static void copies_only_named_variables(void **state)
 {
 	AUTO_INVOCATION struct invocation call;
@@ -203,6 +217,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(leaves_a_program_its_own_words),
 		cmocka_unit_test(turns_flags_into_the_document),
+		cmocka_unit_test(turns_build_flags_into_its_body),
 		cmocka_unit_test(copies_only_named_variables),
 		cmocka_unit_test(takes_root_anywhere),
 		cmocka_unit_test(explains_wrong_usage),
