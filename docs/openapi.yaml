@@ -44,7 +44,7 @@ paths:
         - name: label
           in: query
           description: KEY=VALUE or KEY; all must match
-          schema: {type: array, items: {type: string}}
+          schema: {$ref: "#/components/schemas/Texts"}
       responses:
         "200":
           description: A page
@@ -121,6 +121,98 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/SessionEventList"}}
             text/event-stream: {x-item: {$ref: "#/components/schemas/SessionEvent"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/sessions/{session}/charge:
+    parameters: [$ref: "#/components/parameters/session"]
+    post:
+      operationId: chargeSession
+      summary: Add to a session's cost
+      x-authority: session
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Charge"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{session}/snapshot:
+    parameters: [$ref: "#/components/parameters/session"]
+    post:
+      operationId: snapshotSession
+      summary: Store a session's files as an image
+      x-authority: tenant
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/SnapshotRequest"}}}
+      responses:
+        "201": {$ref: "#/components/responses/Image"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/sessions/{session}/allow:
+    parameters: [$ref: "#/components/parameters/session"]
+    post:
+      operationId: allowHosts
+      summary: Add to a running session's allow list
+      x-authority: session
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/HostChangeRequest"}}}
+      responses:
+        "200": {$ref: "#/components/responses/HostChange"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{session}/revoke:
+    parameters: [$ref: "#/components/parameters/session"]
+    post:
+      operationId: revokeHosts
+      summary: Take hosts away, and cut their connections
+      x-authority: session
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/HostChangeRequest"}}}
+      responses:
+        "200": {$ref: "#/components/responses/HostChange"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/approvals:
+    get:
+      operationId: listApprovals
+      summary: List the waiting requests, oldest first
+      x-authority: use
+      parameters:
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/limit"
+        - {name: session, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: A page
+          content: {application/json: {schema: {$ref: "#/components/schemas/ApprovalList"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/approvals/{approval}:
+    parameters: [$ref: "#/components/parameters/approval"]
+    get:
+      operationId: getApproval
+      summary: Show a waiting request
+      x-authority: use
+      responses:
+        "200": {$ref: "#/components/responses/Approval"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/approvals/{approval}/approve:
+    parameters: [$ref: "#/components/parameters/approval"]
+    post:
+      operationId: approve
+      summary: Let the waiting connections go on
+      x-authority: session
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/ApproveRequest"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Approval"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/approvals/{approval}/deny:
+    parameters: [$ref: "#/components/parameters/approval"]
+    post:
+      operationId: deny
+      summary: Refuse the waiting connections
+      x-authority: session
+      responses:
+        "200": {$ref: "#/components/responses/Approval"}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/run:
@@ -396,6 +488,11 @@ paths:
         - {name: name, in: query, schema: {type: string}}
         - {name: digest, in: query, description: To verify, schema: {type: string}}
         - {name: source, in: query, description: A key to find it by, schema: {type: string}}
+        - {name: platform, in: query, description: Such as linux/arm64, schema: {type: string}}
+        - name: tags
+          in: query
+          description: Whether to take the names that the archive gives
+          schema: {type: boolean, default: true}
       requestBody:
         required: true
         content: {application/octet-stream: {}}
@@ -411,6 +508,57 @@ paths:
         "200":
           description: A page
           content: {application/json: {schema: {$ref: "#/components/schemas/ImageList"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/images/pull:
+    post:
+      operationId: pullImage
+      summary: Fetch an image from a registry
+      x-authority: tenant
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/PullRequest"}}}
+      responses:
+        "200":
+          description: Lines as they come, if Accept asks for them
+          content: {application/x-ndjson: {x-item: {$ref: "#/components/schemas/PullLine"}}}
+        "201": {$ref: "#/components/responses/Image"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/images/build:
+    post:
+      operationId: buildImage
+      summary: Run commands on an image, and store the result
+      x-authority: tenant
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/BuildRequest"}}}
+      responses:
+        "200":
+          description: Lines as they come, if Accept asks for them
+          content: {application/x-ndjson: {x-item: {$ref: "#/components/schemas/BuildLine"}}}
+        "201": {$ref: "#/components/responses/Image"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/images/prune:
+    post:
+      operationId: pruneImages
+      summary: Remove the unnamed images that nothing uses
+      x-authority: tenant
+      parameters:
+        - {name: all, in: query, description: Named ones too, schema: {type: boolean}}
+      responses:
+        "200":
+          description: What was removed
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pruned"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/images/{reference}/export:
+    parameters: [$ref: "#/components/parameters/reference"]
+    get:
+      operationId: exportImage
+      summary: Write an image as an OCI archive
+      x-authority: tenant
+      responses:
+        "200":
+          description: The archive
+          content: {application/x-tar: {}}
         default: {$ref: "#/components/responses/Error"}
   /v1/images/{reference}:
     parameters: [$ref: "#/components/parameters/reference"]
@@ -476,6 +624,47 @@ paths:
       x-authority: tenant
       responses:
         "200": {$ref: "#/components/responses/Environment"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/secrets:
+    get:
+      operationId: listSecrets
+      summary: List the tenant's secrets, without their values
+      x-authority: tenant
+      parameters:
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page
+          content: {application/json: {schema: {$ref: "#/components/schemas/SecretList"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/secrets/{name}:
+    parameters: [$ref: "#/components/parameters/name"]
+    put:
+      operationId: putSecret
+      summary: Set a secret
+      x-authority: tenant
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/SecretRequest"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Secret"}
+        "201": {$ref: "#/components/responses/Secret"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: getSecret
+      summary: Show a secret, without its value
+      x-authority: tenant
+      responses:
+        "200": {$ref: "#/components/responses/Secret"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: removeSecret
+      summary: Remove a secret
+      x-authority: tenant
+      responses:
+        "200": {$ref: "#/components/responses/Secret"}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/tenants:
@@ -625,6 +814,7 @@ components:
     session:
       {name: session, in: path, required: true, description: Id or name, schema: {type: string}}
     exec: {name: exec, in: path, required: true, schema: {type: string}}
+    approval: {name: approval, in: path, required: true, schema: {type: string}}
     name: {name: name, in: path, required: true, schema: {type: string}}
     reference:
       name: reference
@@ -681,6 +871,15 @@ components:
     Environment:
       description: The environment
       content: {application/json: {schema: {$ref: "#/components/schemas/Environment"}}}
+    HostChange:
+      description: The change is in force
+      content: {application/json: {schema: {$ref: "#/components/schemas/HostChange"}}}
+    Approval:
+      description: The request
+      content: {application/json: {schema: {$ref: "#/components/schemas/Approval"}}}
+    Secret:
+      description: The secret
+      content: {application/json: {schema: {$ref: "#/components/schemas/Secret"}}}
     Tenant:
       description: The tenant
       content: {application/json: {schema: {$ref: "#/components/schemas/Tenant"}}}
@@ -692,6 +891,7 @@ components:
     Size: {type: [integer, string], description: 'Bytes, or such as "64M"'}
     Duration: {type: [number, string, "null"], description: 'Seconds, or such as "30s"'}
     Strings: {type: object, additionalProperties: {type: string}}
+    Texts: {type: array, items: {type: string}}
     Encoding: {enum: [utf8, base64], default: utf8}
     Error:
       type: object
@@ -706,7 +906,7 @@ components:
             code:
               enum: [invalid, unauthorized, forbidden, not_found, image_not_found,
                 method_not_allowed, conflict, session_ended, too_large, unsupported, limit_reached,
-                quota_exceeded, internal, unavailable, no_space]
+                quota_exceeded, budget_spent, internal, unavailable, no_space]
             message: {type: string}
             remedy: {type: string}
 
@@ -720,24 +920,76 @@ components:
           type: object
           additionalProperties: false
           properties:
-            allow: {type: array, items: {type: string}}
-            deny: {type: array, items: {type: string}}
-            unlisted: {const: refuse}
+            allow:
+              type: array
+              items: {oneOf: [type: string, $ref: "#/components/schemas/RequestRule"]}
+            deny: {$ref: "#/components/schemas/Texts"}
+            unlisted: {enum: [refuse, ask]}
+            ask_timeout: {$ref: "#/components/schemas/Duration"}
+        request_rules: {type: array, items: {$ref: "#/components/schemas/RequestRule"}}
+        secrets: {$ref: "#/components/schemas/Texts"}
+        exec: {$ref: "#/components/schemas/ExecMode"}
+        budget: {$ref: "#/components/schemas/BudgetRequest"}
+        packages: {$ref: "#/components/schemas/Packages"}
+        setup: {$ref: "#/components/schemas/Texts"}
+        build: {$ref: "#/components/schemas/BuildSettings"}
         rootfs: {enum: [read-only, ephemeral]}
         scratch: {$ref: "#/components/schemas/Size"}
         mounts: {type: array, items: {$ref: "#/components/schemas/MountRequest"}}
         volumes: {type: array, items: {$ref: "#/components/schemas/VolumeMountRequest"}}
         env: {$ref: "#/components/schemas/Strings"}
-        limits:
-          type: object
-          additionalProperties: false
-          properties:
-            memory: {$ref: "#/components/schemas/Size"}
-            cpus: {type: number}
-            pids: {type: integer}
+        limits: {$ref: "#/components/schemas/LimitsRequest"}
         ttl: {$ref: "#/components/schemas/Duration"}
         idle_timeout: {$ref: "#/components/schemas/Duration"}
         locked: {type: boolean}
+    LimitsRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        memory: {$ref: "#/components/schemas/Size"}
+        cpus: {type: number}
+        pids: {type: integer}
+    RequestRule:
+      description: See request-rules.md
+      type: object
+      additionalProperties: false
+      required: [host]
+      properties:
+        host: {type: string}
+        methods: {type: [array, "null"], items: {type: string}}
+        paths: {type: [array, "null"], items: {type: string}}
+    ExecMode: {enum: [true, false, once]}
+    BudgetRequest:
+      description: See budgets.md
+      type: object
+      additionalProperties: false
+      properties:
+        calls: {type: integer}
+        call_time: {$ref: "#/components/schemas/Duration"}
+        cpu: {$ref: "#/components/schemas/Duration"}
+        egress: {$ref: "#/components/schemas/Size"}
+        cost: {type: number}
+    Packages:
+      type: object
+      additionalProperties: false
+      properties:
+        apt: {$ref: "#/components/schemas/Texts"}
+        pip: {$ref: "#/components/schemas/Texts"}
+        npm: {$ref: "#/components/schemas/Texts"}
+        cargo: {$ref: "#/components/schemas/Texts"}
+        gem: {$ref: "#/components/schemas/Texts"}
+        go: {$ref: "#/components/schemas/Texts"}
+    BuildSettings:
+      description: See building.md
+      type: object
+      additionalProperties: false
+      properties:
+        allow: {$ref: "#/components/schemas/Texts"}
+        env: {$ref: "#/components/schemas/Strings"}
+        prepare: {$ref: "#/components/schemas/Texts"}
+        limits: {$ref: "#/components/schemas/LimitsRequest"}
+        scratch: {$ref: "#/components/schemas/Size"}
+        timeout: {$ref: "#/components/schemas/Duration"}
     MountRequest:
       type: object
       additionalProperties: false
@@ -775,19 +1027,17 @@ components:
       description: Those in force, in bytes and seconds
       type: object
       required: [labels, network, rootfs, scratch, mounts, volumes, env, limits, ttl, idle_timeout,
-        locked]
+        locked, request_rules, secrets, exec, budget]
       properties:
         labels: {$ref: "#/components/schemas/Strings"}
-        network:
-          type: object
-          additionalProperties: false
-          required: [allow, deny, unlisted]
-          properties:
-            allow: {type: array, items: {type: string}}
-            deny: {type: array, items: {type: string}}
-            ceiling: {type: array, items: {type: string}}
-            lock: {type: array, items: {type: string}}
-            unlisted: {const: refuse}
+        network: {$ref: "#/components/schemas/Network"}
+        request_rules: {type: array, items: {$ref: "#/components/schemas/RequestRule"}}
+        secrets: {$ref: "#/components/schemas/Texts"}
+        exec: {$ref: "#/components/schemas/ExecMode"}
+        budget: {$ref: "#/components/schemas/Budget"}
+        packages: {$ref: "#/components/schemas/Packages"}
+        setup: {$ref: "#/components/schemas/Texts"}
+        build: {$ref: "#/components/schemas/BuildSettings", description: Without `env`}
         rootfs: {enum: [read-only, ephemeral]}
         scratch: {type: integer}
         mounts: {type: array, items: {$ref: "#/components/schemas/Mount"}}
@@ -804,6 +1054,29 @@ components:
         ttl: {type: [number, "null"]}
         idle_timeout: {type: [number, "null"]}
         locked: {type: boolean}
+    Network:
+      type: object
+      additionalProperties: false
+      required: [allow, deny, unlisted]
+      properties:
+        allow: {$ref: "#/components/schemas/Texts"}
+        deny: {$ref: "#/components/schemas/Texts"}
+        ceiling: {$ref: "#/components/schemas/Texts"}
+        lock: {$ref: "#/components/schemas/Texts"}
+        revoked: {$ref: "#/components/schemas/Texts"}
+        inspected: {$ref: "#/components/schemas/Texts"}
+        unlisted: {enum: [refuse, ask]}
+        ask_timeout: {type: number}
+    Budget:
+      type: object
+      additionalProperties: false
+      required: [calls, call_time, cpu, egress, cost]
+      properties:
+        calls: {type: [number, "null"]}
+        call_time: {type: [number, "null"]}
+        cpu: {type: [number, "null"]}
+        egress: {type: [number, "null"]}
+        cost: {type: [number, "null"]}
     Mount:
       type: object
       additionalProperties: false
@@ -840,7 +1113,7 @@ components:
         environment_version: {type: [integer, "null"]}
         image: {type: string}
         image_digest: {$ref: "#/components/schemas/Digest"}
-        warnings: {type: array, items: {type: string}}
+        warnings: {$ref: "#/components/schemas/Texts"}
         pid: {type: [integer, "null"]}
         address: {type: [string, "null"]}
         first_uid: {type: [integer, "null"]}
@@ -854,8 +1127,11 @@ components:
       description: Null where this host cannot tell
       type: object
       additionalProperties: false
-      required: [cpu_ms, memory_bytes, processes, scratch_bytes, network]
+      required: [cpu_ms, memory_bytes, processes, scratch_bytes, network, calls, egress, cost]
       properties:
+        calls: {type: integer}
+        egress: {type: integer}
+        cost: {type: number}
         cpu_ms: {type: [integer, "null"]}
         memory_bytes: {type: [integer, "null"]}
         processes: {type: [integer, "null"]}
@@ -875,11 +1151,59 @@ components:
         data: {type: array, items: {$ref: "#/components/schemas/Session"}}
         next_page: {type: [string, "null"]}
 
+    Charge:
+      type: object
+      additionalProperties: false
+      required: [cost]
+      properties:
+        cost: {type: number}
+    HostChangeRequest:
+      type: object
+      additionalProperties: false
+      required: [hosts]
+      properties:
+        hosts: {$ref: "#/components/schemas/Texts"}
+    HostChange:
+      type: object
+      additionalProperties: false
+      required: [network, unchanged]
+      properties:
+        network: {$ref: "#/components/schemas/Network"}
+        unchanged: {$ref: "#/components/schemas/Texts"}
+    ApproveRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        scope: {enum: [once, session], default: once}
+    Decision: {enum: [once, session, denied, timed_out, withdrawn]}
+    Approval:
+      type: object
+      additionalProperties: false
+      required: [id, session, session_name, tenant, host, port, requested_at, expires_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        session: {$ref: "#/components/schemas/Id"}
+        session_name: {type: [string, "null"]}
+        tenant: {type: string}
+        host: {type: string}
+        port: {type: integer}
+        requested_at: {$ref: "#/components/schemas/Time"}
+        expires_at: {$ref: "#/components/schemas/Time"}
+        decision: {$ref: "#/components/schemas/Decision"}
+    ApprovalList:
+      type: object
+      additionalProperties: false
+      required: [data, next_page]
+      properties:
+        data: {type: array, items: {$ref: "#/components/schemas/Approval"}}
+        next_page: {type: [string, "null"]}
+        seq: {type: integer, description: The session's last event}
+
     ExecRequest:
       type: object
       additionalProperties: false
       properties:
-        argv: {type: array, items: {type: string}}
+        argv: {$ref: "#/components/schemas/Texts"}
         argv_base64: {type: array, items: {type: string}, description: In place of argv}
         env: {$ref: "#/components/schemas/Strings"}
         cwd: {type: string}
@@ -935,7 +1259,7 @@ components:
       additionalProperties: false
       required: [cause, message]
       properties:
-        cause: {enum: [start, timeout, memory, pids, scratch, session_ended]}
+        cause: {enum: [start, timeout, memory, pids, scratch, budget, session_ended]}
         message: {type: string}
     ExecOutput:
       allOf: [$ref: "#/components/schemas/ExecResult"]
@@ -959,7 +1283,7 @@ components:
         type: {const: started}
         id: {$ref: "#/components/schemas/Id"}
         session: {$ref: "#/components/schemas/Id"}
-        warnings: {type: array, items: {type: string}}
+        warnings: {$ref: "#/components/schemas/Texts"}
     OutputLine:
       type: object
       additionalProperties: false
@@ -987,7 +1311,7 @@ components:
       properties:
         id: {$ref: "#/components/schemas/Id"}
         session: {$ref: "#/components/schemas/Id"}
-        argv: {type: array, items: {type: string}}
+        argv: {$ref: "#/components/schemas/Texts"}
         state: {enum: [running, exited]}
         started_at: {$ref: "#/components/schemas/Time"}
         terminal: {type: boolean}
@@ -1053,22 +1377,160 @@ components:
     Image:
       type: object
       additionalProperties: false
-      required: [digest, tenant, names, bytes, entries, created_at, warnings, sessions]
+      required: [digest, tenant, names, bytes, entries, created_at, warnings, sessions, platform,
+        config, layers, has_scratch]
       properties:
         digest: {$ref: "#/components/schemas/Digest"}
         tenant: {type: string}
-        names: {type: array, items: {type: string}}
+        names: {$ref: "#/components/schemas/Texts"}
         bytes: {type: integer}
         entries: {type: integer}
         created_at: {$ref: "#/components/schemas/Time"}
-        warnings: {type: array, items: {type: string}}
+        warnings: {$ref: "#/components/schemas/Texts"}
         sessions: {type: integer, description: How many use it}
+        platform: {type: string}
+        config: {$ref: "#/components/schemas/ImageConfig"}
+        layers: {type: array, items: {$ref: "#/components/schemas/Digest"}}
+        has_scratch: {type: boolean, description: Whether it fills a session's scratch}
+    ImageConfig:
+      type: object
+      additionalProperties: false
+      required: [env, user, working_dir, entrypoint, cmd]
+      properties:
+        env: {$ref: "#/components/schemas/Texts"}
+        user: {type: string}
+        working_dir: {type: string}
+        entrypoint: {$ref: "#/components/schemas/Texts"}
+        cmd: {$ref: "#/components/schemas/Texts"}
     ImageList:
       type: object
       additionalProperties: false
       required: [data, next_page]
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Image"}}
+        next_page: {type: [string, "null"]}
+    Pruned:
+      type: object
+      additionalProperties: false
+      required: [removed, more]
+      properties:
+        removed: {type: array, items: {$ref: "#/components/schemas/Image"}}
+        more: {type: boolean, description: Ask again for the rest}
+    PullRequest:
+      description: See registries.md
+      type: object
+      additionalProperties: false
+      required: [reference]
+      properties:
+        reference: {type: string}
+        platform: {type: string}
+        name: {type: string}
+        credentials: {$ref: "#/components/schemas/Credentials"}
+    Credentials:
+      type: object
+      additionalProperties: false
+      properties:
+        username: {type: string}
+        password: {type: string}
+        identity_token: {type: string}
+        registry_token: {type: string}
+    PullLine:
+      oneOf:
+        - $ref: "#/components/schemas/ResolvedLine"
+        - $ref: "#/components/schemas/ProgressLine"
+        - $ref: "#/components/schemas/RetryLine"
+        - $ref: "#/components/schemas/DoneLine"
+        - $ref: "#/components/schemas/ErrorLine"
+    ResolvedLine:
+      type: object
+      additionalProperties: false
+      required: [type, reference, digest, layers, held, bytes]
+      properties:
+        type: {const: resolved}
+        reference: {type: string}
+        digest: {$ref: "#/components/schemas/Digest"}
+        layers: {type: integer}
+        held: {type: integer}
+        bytes: {type: integer}
+    ProgressLine:
+      type: object
+      additionalProperties: false
+      required: [type, layer, bytes, total]
+      properties:
+        type: {const: progress}
+        layer: {type: integer}
+        bytes: {type: integer}
+        total: {type: integer}
+    RetryLine:
+      type: object
+      additionalProperties: false
+      required: [type, reason, wait_ms]
+      properties:
+        type: {const: retry}
+        reason: {type: string}
+        wait_ms: {type: integer}
+    DoneLine:
+      type: object
+      additionalProperties: false
+      required: [type, image]
+      properties:
+        type: {const: done}
+        image: {$ref: "#/components/schemas/Image"}
+    BuildRequest:
+      type: object
+      additionalProperties: false
+      required: [image]
+      properties:
+        image: {type: string}
+        name: {type: string}
+        packages: {$ref: "#/components/schemas/Packages"}
+        setup: {$ref: "#/components/schemas/Texts"}
+        build: {$ref: "#/components/schemas/BuildSettings"}
+    BuildLine:
+      oneOf:
+        - $ref: "#/components/schemas/StepLine"
+        - $ref: "#/components/schemas/OutputLine"
+        - $ref: "#/components/schemas/DoneLine"
+        - $ref: "#/components/schemas/ErrorLine"
+    StepLine:
+      type: object
+      additionalProperties: false
+      required: [type, number, count, command, session]
+      properties:
+        type: {const: step}
+        number: {type: integer}
+        count: {type: integer}
+        command: {type: string}
+        session: {$ref: "#/components/schemas/Id"}
+    SnapshotRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        name: {type: string}
+    SecretRequest:
+      type: object
+      additionalProperties: false
+      required: [value]
+      properties:
+        value: {type: string, writeOnly: true}
+        hosts: {$ref: "#/components/schemas/Texts"}
+    Secret:
+      type: object
+      additionalProperties: false
+      required: [name, tenant, hosts, version, created_at, updated_at]
+      properties:
+        name: {type: string}
+        tenant: {type: string}
+        hosts: {$ref: "#/components/schemas/Texts"}
+        version: {type: integer}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+    SecretList:
+      type: object
+      additionalProperties: false
+      required: [data, next_page]
+      properties:
+        data: {type: array, items: {$ref: "#/components/schemas/Secret"}}
         next_page: {type: [string, "null"]}
     Environment:
       allOf: [$ref: "#/components/schemas/Settings"]
@@ -1129,7 +1591,7 @@ components:
           additionalProperties: false
           properties:
             allow: {type: array, items: {type: string}, description: The ceiling}
-            deny: {type: array, items: {type: string}}
+            deny: {$ref: "#/components/schemas/Texts"}
         ttl: {$ref: "#/components/schemas/Duration"}
         idle_timeout: {$ref: "#/components/schemas/Duration"}
         max_ttl: {$ref: "#/components/schemas/Duration"}
@@ -1159,8 +1621,8 @@ components:
           additionalProperties: false
           required: [allow, deny]
           properties:
-            allow: {type: array, items: {type: string}}
-            deny: {type: array, items: {type: string}}
+            allow: {$ref: "#/components/schemas/Texts"}
+            deny: {$ref: "#/components/schemas/Texts"}
         ttl: {type: [number, "null"]}
         idle_timeout: {type: [number, "null"]}
         max_ttl: {type: [number, "null"]}
@@ -1235,7 +1697,7 @@ components:
             type: {enum: [session.created]}
             image: {type: string}
             image_digest: {$ref: "#/components/schemas/Digest"}
-            allow: {type: array, items: {type: string}}
+            allow: {$ref: "#/components/schemas/Texts"}
         - allOf: [$ref: "#/components/schemas/Event"]
           unevaluatedProperties: false
           required: [type, reason]
@@ -1260,9 +1722,10 @@ components:
           properties:
             type: {enum: [exec.started]}
             exec: {$ref: "#/components/schemas/Id"}
-            argv: {type: array, items: {type: string}}
+            argv: {$ref: "#/components/schemas/Texts"}
             user: {type: [string, "null"]}
             cwd: {type: [string, "null"]}
+            cwd_truncated: {const: true}
             background: {type: boolean}
         - allOf: [$ref: "#/components/schemas/Event"]
           unevaluatedProperties: false
@@ -1327,6 +1790,7 @@ components:
             operation: {$ref: "#/components/schemas/Id"}
             path: {type: string}
             path_base64: {type: string, description: If the path is not UTF-8}
+            path_truncated: {const: true}
             user: {type: [string, "null"]}
         - allOf: [$ref: "#/components/schemas/Event"]
           unevaluatedProperties: false
@@ -1336,9 +1800,11 @@ components:
             operation: {$ref: "#/components/schemas/Id"}
             path: {type: string}
             path_base64: {type: string, description: If the path is not UTF-8}
+            path_truncated: {const: true}
             user: {type: [string, "null"]}
             to: {type: string}
             to_base64: {type: string}
+            to_truncated: {const: true}
         - allOf: [$ref: "#/components/schemas/Event"]
           unevaluatedProperties: false
           required: [type, operation]
@@ -1376,6 +1842,73 @@ components:
             type: {enum: [port.failed]}
             port: {type: integer}
             reason: {type: string}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, hosts]
+          properties:
+            type: {enum: [net.granted, net.revoked]}
+            hosts: {$ref: "#/components/schemas/Texts"}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, approval, host, port, expires_at]
+          properties:
+            type: {enum: [approval.requested]}
+            approval: {$ref: "#/components/schemas/Id"}
+            host: {type: string}
+            port: {type: integer}
+            expires_at: {$ref: "#/components/schemas/Time"}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, approval, host, port, decision]
+          properties:
+            type: {enum: [approval.decided]}
+            approval: {$ref: "#/components/schemas/Id"}
+            host: {type: string}
+            port: {type: integer}
+            decision: {$ref: "#/components/schemas/Decision"}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, name, host, port]
+          properties:
+            type: {enum: [secret.used]}
+            name: {type: string}
+            host: {type: string}
+            port: {type: integer}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, budget, limit]
+          properties:
+            type: {enum: [budget.spent]}
+            budget: {enum: [calls, call_time, cpu, egress, cost]}
+            limit: {type: number}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, cost, total]
+          properties:
+            type: {enum: [budget.charged]}
+            cost: {type: number}
+            total: {type: number}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, reason]
+          properties:
+            type: {enum: [exec.refused]}
+            reason: {type: string}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, digest, name, frozen]
+          properties:
+            type: {enum: [session.snapshot]}
+            digest: {$ref: "#/components/schemas/Digest"}
+            name: {type: [string, "null"]}
+            frozen: {type: boolean}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, count, types]
+          properties:
+            type: {enum: [events.omitted]}
+            count: {type: integer}
+            types: {type: object, additionalProperties: {type: integer}}
     SessionEventList:
       type: object
       additionalProperties: false
@@ -1413,7 +1946,7 @@ components:
           unevaluatedProperties: false
           required: [type, digest, reference]
           properties:
-            type: {enum: [image.removed]}
+            type: {enum: [image.removed, image.pulled]}
             digest: {$ref: "#/components/schemas/Digest"}
             reference: {type: string}
         - allOf: [$ref: "#/components/schemas/Event"]
@@ -1436,6 +1969,43 @@ components:
           properties:
             type: {enum: [volume.removed]}
             name: {type: string}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, digest]
+          properties:
+            type: {enum: [image.exported]}
+            digest: {$ref: "#/components/schemas/Digest"}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, reference, code]
+          properties:
+            type: {enum: [image.pull_failed]}
+            reference: {type: string}
+            code: {type: string}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, name, hosts, version]
+          properties:
+            type: {enum: [secret.created, secret.changed, secret.removed]}
+            name: {type: string}
+            hosts: {$ref: "#/components/schemas/Texts"}
+            version: {type: integer}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, method, route, session, code, reason]
+          properties:
+            type: {enum: [request.refused]}
+            method: {type: [string, "null"]}
+            route: {type: [string, "null"]}
+            session: {type: [string, "null"]}
+            code: {type: string}
+            reason: {type: string}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, count]
+          properties:
+            type: {enum: [request.omitted]}
+            count: {type: integer}
     TenantEventList:
       type: object
       additionalProperties: false

@@ -2,9 +2,11 @@
 # docs/openapi.yaml against the real manager.
 
 load ../lib/harness
+load ../lib/registries
 load ../lib/remote
 
 setup_file() {
+	start_mock_registries
 	start_remote_manager
 }
 

@@ -44,6 +44,9 @@ requests() {
 		GET /v1/volumes/*|/v1/volumes/victim-volume||404
 		DELETE /v1/volumes/*|/v1/volumes/victim-volume||404
 		POST /v1/images|/v1/images?digest=$DIGEST|not an archive|400
+		POST /v1/images/pull|/v1/images/pull|{}|400
+		POST /v1/images/build|/v1/images/build|{"image": "victim-image", "setup": ["true"]}|404
+		POST /v1/sessions/*/snapshot|/v1/sessions/$SESSION/snapshot||404
 		POST /v1/images/prune|/v1/images/prune||200
 		GET /v1/images/*/export|/v1/images/$DIGEST/export||404
 		GET /v1/images|/v1/images||200
@@ -110,9 +113,11 @@ ask() {
 victims_state() {
 	local list
 	for list in sessions "sessions/$SESSION/events" "sessions/$SESSION/execs" images environments \
-		volumes tokens approvals secrets tenants/victim/events; do
+		volumes tokens approvals secrets; do
 		as "$VICTIM" GET "/v1/$list" -f
 	done
+	as "$VICTIM" GET '/v1/tenants/victim/events?limit=1000' -f |
+		jq -c '.data[] | select(.type | startswith("request.") | not)' # a refusal changes nothing else
 }
 
 @test "the table covers every route, and no other" {
@@ -163,7 +168,9 @@ victims_state() {
 	user=$(new_token "{\"session\": \"$SESSION\", \"use_only\": true}")
 	before=$(victims_state)
 	while IFS='|' read -r route path body _; do
-		if [[ $route == *' /v1/sessions/*'* || $route == *' /v1/approvals/*'* ]]; then
+		if [[ $route == */snapshot ]]; then
+			ask 403 "$whole" "$route" "$path"
+		elif [[ $route == *' /v1/sessions/*'* || $route == *' /v1/approvals/*'* ]]; then
 			ask 404 "$whole" "$route" "$path" "$body"
 		elif [[ $route =~ ^GET\ /(v1/sessions|v1/approvals|healthz)$ ]]; then
 			ask 200 "$whole" "$route" "$path"

@@ -82,6 +82,49 @@ def ports():
         one["type"] for one in call("listSessionEvents", session="s")["data"]})
 
 
+def waiting_request():
+    call("exec", sh("wget http://collect.example.net/", background=True),
+         session="d")
+    eventually(lambda: call("listApprovals")["data"])
+    return call("listApprovals", session="d")["data"][0]["id"]
+
+
+def door():
+    for status in 201, 200:
+        call("putSecret", {"value": "v", "hosts": ["api.example.com"]}, {},
+             status, name="KEY")
+    call("createSession", {
+        "image": "team/box", "name": "d", "secrets": ["KEY"],
+        "budget": {"calls": 9, "call_time": "1m", "cost": 1},
+        "network": {"unlisted": "ask", "ask_timeout": "5m", "allow": [
+            "*.example.org", {"host": "api.example.com", "methods": ["GET"]}]}})
+    call("allowHosts", {"hosts": ["mirror.example.com"]}, session="d")
+    call("revokeHosts", {"hosts": ["a.example.org"]}, session="d")
+    first = waiting_request()
+    call("getApproval", approval=first)
+    call("deny", approval=first)
+    call("approve", {"scope": "session"}, approval=waiting_request())
+    call("chargeSession", {"cost": 0.5}, session="d")
+    call("chargeSession", {"cost": 1}, {}, 429, session="d")
+    call("snapshotSession", {}, session="d")
+    call("destroySession", session="d")
+    call("listSessionEvents", session="d")
+    assert call("listSecrets")["data"]
+    call("getSecret", name="KEY")
+    call("removeSecret", name="KEY")
+
+
+def images():
+    for number, headers in enumerate(({}, LINES)):
+        call("pullImage", {"reference": f"127.0.0.1:5001/cut/{number}"},
+             headers)
+        call("buildImage", {"image": "team/box", "setup": ["echo a | tee /a"],
+                            "build": {"timeout": "5m"}}, headers)
+    call("pullImage", {"reference": "127.0.0.1:1/absent"}, {}, 503)
+    call("exportImage", reference="team/box")
+    assert call("pruneImages")["removed"]
+
+
 def lifetime():
     call("extendSession", {"ttl": "30m"}, session="s")
     call("pauseSession", session="s")
@@ -136,7 +179,7 @@ def the_manager():
         call(name)
 
 
-for stage in (set_up, commands, files, ports, lifetime, tenants,
+for stage in (set_up, commands, files, ports, door, images, lifetime, tenants,
               stored_things, failures, the_manager):
     stage()
 unseen = openapi.documented_replies() - client.seen
