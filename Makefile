@@ -69,7 +69,11 @@ PROGRAMS := sessiond sessionctl sessionctl-full session-init session-gateway ses
 
 .PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm bench cflags
 .SECONDEXPANSION:
-.SECONDARY:
+
+# Naming these keeps make from taking them for intermediate files, which it deletes or skips.
+SOURCES := $(shell find runtime images netns cli tests -name '*.c')
+PARTS := $(SOURCES:.c=.o) $(patsubst %/,%.a,$(sort $(dir $(SOURCES))))
+.parts: $(addprefix $(BUILD)/obj/,$(PARTS)) $(addprefix $(BUILD)/static/,$(PARTS))
 
 all: $(addprefix $(BUILD)/,$(PROGRAMS))
 unit: $(call binaries,tests/unit/*/*_test.c)
