@@ -78,6 +78,29 @@ static void warn_of_any_host(struct session *session)
 				    "under another name, where no request rule applies"));
 }
 
+/* Otherwise the first sign would be a reset connection. */
+static void warn_of_addresses(struct session *session)
+{
+	const struct environment *environment = session->environment;
+
+	for (size_t i = 0; i < allowlist_count(environment->network, LIST_ALLOW); i++) {
+		const struct host_pattern *entry =
+			allowlist_entry(environment->network, LIST_ALLOW, i);
+		char text[HOST_PATTERN_TEXT_SIZE];
+
+		if (entry->kind != PATTERN_NETWORK || entry->udp ||
+		    !request_scope_refuses_address(&environment->request_rules, entry))
+			continue;
+		host_pattern_format(text, entry);
+		json_array_append_new(
+			session->warnings,
+			json_sprintf("%s will be refused, since an address could get round the "
+				     "request rules; to exempt it, list it as {host: \"%s\"}",
+				     text, text));
+		return;
+	}
+}
+
 int inspector_admit(struct session *session, struct error *err)
 {
 	json_t *name;
@@ -89,6 +112,7 @@ int inspector_admit(struct session *session, struct error *err)
 	if (mark_rules(session->environment, err) < 0)
 		return -1;
 	warn_of_any_host(session);
+	warn_of_addresses(session);
 	if (!inspector_is_needed(session) ||
 	    access(inspector_trust_store(session->manager), R_OK) == 0)
 		return 0;

@@ -74,6 +74,12 @@ static const struct host_pattern *narrowest(const struct request_rules *rules,
 	return best;
 }
 
+bool request_scope_refuses_address(const struct request_rules *rules,
+				   const struct host_pattern *address)
+{
+	return request_scope_guards_names(rules) && !narrowest(rules, address);
+}
+
 static bool applies(const struct request_rule *rule, const struct host_pattern *entry,
 		    uint16_t port)
 {

@@ -17,6 +17,10 @@ MUST_CHECK bool request_scope_destination(struct host_pattern *out, const char *
 /* Whether a name has rules, which a connection to its server's address would get round. */
 bool request_scope_guards_names(const struct request_rules *rules);
 
+/* Whether connections to `address`, or to that network, are refused for want of a rule. */
+bool request_scope_refuses_address(const struct request_rules *rules,
+				   const struct host_pattern *address);
+
 /*
  * Returns the list of rules of which one must permit each request to `destination`, or JSON null
  * if anything may be sent. Fails with ERROR_FORBIDDEN if nothing may.
