@@ -93,6 +93,16 @@ static int open_request(struct session *session, const char *host, uint16_t port
 	return 0;
 }
 
+/* The gateway knows only the ceiling that the session began with. */
+static bool could_be_approved(struct session *session, const char *host, uint16_t port)
+{
+	const struct caller highest = { .tenant = OPERATOR_TENANT,
+					.authority = AUTHORITY_OPERATOR };
+	struct error ignored;
+
+	return session_hosts_check_approval(session, &highest, host, port, &ignored) == 0;
+}
+
 void approval_request(struct session *session, const char *host, uint16_t port)
 {
 	const struct approval *each;
@@ -104,8 +114,12 @@ void approval_request(struct session *session, const char *host, uint16_t port)
 			return;
 		count++;
 	}
-	if (count >= NETWORK_MAX_REQUESTS || !session_network_may_store(session, FLOOD_APPROVALS) ||
-	    open_request(session, host, port, &ignored) < 0)
+
+	bool has_room =
+		count < NETWORK_MAX_REQUESTS && session_network_may_store(session, FLOOD_APPROVALS);
+	if (has_room && !could_be_approved(session, host, port))
+		network_decide(session->link, host, port, VERDICT_UNLISTED);
+	else if (!has_room || open_request(session, host, port, &ignored) < 0)
 		network_decide(session->link, host, port, VERDICT_TOO_MANY_REQUESTS);
 }
 
@@ -257,6 +271,10 @@ json_t *approval_decide(struct manager *manager, const struct caller *caller, co
 	json_object_set_new(reply, "decision", json_string(decisions[decision].name));
 	if (decision == APPROVAL_SESSION)
 		return approve_for_session(approval, caller, err) < 0 ? NULL : take_ptr(&reply);
+	if (decision == APPROVAL_ONCE &&
+	    session_hosts_check_approval(approval->session, caller, approval->host, approval->port,
+					 err) < 0)
+		return NULL;
 	if (events_record(approval->session, caller, "approval.decided",
 			  decided(approval, decision), err) < 0)
 		return NULL;

@@ -168,6 +168,25 @@ start_curl() {
 	sessionctl destroy "$id"
 }
 
+@test "a ceiling that is lowered later binds waiting requests and new ones" {
+	token=$(add_tenant lowered '{"network": {"allow": ["*.example.com"]}}')
+	id=$(as "$token" POST /v1/sessions -f -d '{"image": "busybox", "network": {"unlisted": "ask"}}' | jq -er .id)
+	inside wget -qO- http://api.example.com/ 3>&- &
+	client=$!
+	await_request
+	api PATCH /v1/tenants/lowered -f -d '{"network": {"allow": ["shared.example.com"]}}'
+	for scope in once session; do
+		gets 403 "$token" POST "/v1/approvals/$request/approve" -d "{\"scope\": \"$scope\"}"
+	done
+	sessionctl deny "$request"
+	ends_with 1 "$client"
+	not inside wget -qO- http://mirror.example.com/
+	prints 1 count_events approval.requested
+	refute_dns_saw
+	refute_hosts_saw
+	sessionctl destroy "$id"
+}
+
 @test "a flood of requests is bounded, and starves neither its own session nor another" {
 	session --unlisted ask --allow api.example.com
 	start_client <<-'END'

@@ -76,6 +76,17 @@ restart_manager() {
 	reaches a.example.org
 }
 
+@test "what --suggest prints lets the refused connections through, and no others" {
+	session --deny shared.example.com
+	cannot_reach api.example.com 203.0.113.11:8080 shared.example.com 203.0.113.254
+	in_python <<<'assert outcome(echoes_udp, "api.example.com") == "EHOSTUNREACH"'
+	run -0 sessionctl events --suggest "$id"
+	assert_output $'203.0.113.11:8080\napi.example.com:80\nudp://api.example.com:7'
+	sessionctl allow "$id" "${lines[@]}"
+	reaches api.example.com 203.0.113.11:8080
+	in_python <<<'assert echoes_udp("api.example.com")'
+}
+
 @test "a bad change is refused whole" {
 	session
 	for body in '{}' '{"hosts": []}' '{"hosts": "a"}' '{"host": ["a"]}' \
