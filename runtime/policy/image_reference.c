@@ -102,13 +102,17 @@ static int read_name(char *name, struct image_reference *out, struct error *err)
 {
 	size_t first = strcspn(name, "/");
 	bool has_host = name[first] &&
-			(strcspn(name, ".:" UPPER) < first || text_starts_with(name, "localhost/"));
+			(strcspn(name, ".:") < first || text_starts_with(name, "localhost/"));
 	const char *path = has_host ? name + first + 1 : name;
 
 	if (!has_host)
 		text_copy(out->registry, sizeof(out->registry), DOCKER_HUB);
 	else if (!image_reference_read_registry(out->registry, name, first))
 		return error_set(err, ERROR_INVALID, "the registry is not HOST or HOST:PORT");
+
+	/* Written out, "host./a" would become a name on Docker Hub, and take credentials there. */
+	if (!strpbrk(out->registry, ".:") && strcmp(out->registry, "localhost") != 0)
+		return error_set(err, ERROR_INVALID, "a registry with no domain needs its port");
 	if (strpbrk(path, UPPER))
 		return error_set(err, ERROR_INVALID, "a repository's name is in lower case");
 	if (!is_path(path))

@@ -38,6 +38,8 @@ static void faults_are_named(void **state)
 		{ "a.example/../b", "repository's name" },
 		{ "a.example/b?c", "repository's name" },
 		{ "a.example:65536/b", "HOST:PORT" },
+		{ "Host/b", "lower case" },
+		{ "host./b", "needs its port" },
 		{ "https://a.example/b", "scheme" },
 		{ "a:..", "a tag is" },
 		{ "a@sha256:abc", "64 lower-case" },
