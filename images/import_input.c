@@ -28,7 +28,11 @@ int import_input_open(struct image_import *import, struct error *err)
 		return error_sys(err, "cannot make a socket for the archive");
 	import->input_fd = pair[0];
 	import->parser_fd = pair[1];
-	setsockopt(import->input_fd, SOL_SOCKET, SO_SNDBUF, &(int){ CHUNK_SIZE }, sizeof(int));
+
+	/* The host's limit is usually a fifth of that, and only root may pass it. */
+	const int size = CHUNK_SIZE;
+	if (setsockopt(import->input_fd, SOL_SOCKET, SO_SNDBUFFORCE, &size, sizeof(size)) < 0)
+		setsockopt(import->input_fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof(size));
 	import->writable = event_new(import->store->workspace.jobs.base, import->input_fd, EV_WRITE,
 				     on_writable, import);
 	return import->writable

@@ -143,7 +143,7 @@ json_t *blob_read_json(struct layout *layout, const json_t *blob, char digest[IM
 		       struct error *err)
 {
 	char own[IMAGE_DIGEST_SIZE];
-	uint64_t size;
+	uint64_t size = 0;
 	size_t length;
 	AUTO_CLOSE int fd = blob_open(layout->root_fd, blob, UNPACK_MAX_DOCUMENT, &size, err);
 

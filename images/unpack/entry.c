@@ -12,7 +12,7 @@
 #include "images/unpack/whiteout.h"
 #include "runtime/base/text.h"
 
-#define EARLY_WRITE_SIZE (256 * 1024)
+#define EARLY_WRITE_SIZE (64 * 1024)
 
 /* An entry, and where it goes. */
 struct placement {
@@ -102,7 +102,7 @@ static int write_file(const struct placement *entry, struct error *err)
 
 	do
 		fd = openat(entry->dir_fd, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-			    0600);
+			    archive_entry_perm(entry->header) & ACCESSPERMS);
 	while (fd < 0 && made_way(entry));
 	if (fd < 0)
 		return fail("create the file", err);

@@ -11,6 +11,7 @@
 #include <linux/limits.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include "runtime/base/text.h"
@@ -67,6 +68,20 @@ static bool copy_attributes(int fd, struct archive_entry *header)
 	return all;
 }
 
+/* Most files are made with both right, and each change is a write to the filesystem's journal. */
+static int set_owner_and_mode(int fd, const struct metadata *metadata, mode_t mode)
+{
+	struct stat info;
+
+	if (fstat(fd, &info) < 0)
+		return -1;
+	if (info.st_uid == metadata->uid && info.st_gid == metadata->gid)
+		return (info.st_mode & ALLPERMS) == mode ? 0 : fchmod(fd, mode);
+
+	/* The mode follows the owner, since chown clears the setuid bit. */
+	return fchown(fd, metadata->uid, metadata->gid) < 0 ? -1 : fchmod(fd, mode);
+}
+
 int metadata_apply(int fd, struct archive_entry *header, const char *path,
 		   struct warnings *warnings)
 {
@@ -75,9 +90,7 @@ int metadata_apply(int fd, struct archive_entry *header, const char *path,
 	if (!copy_attributes(fd, header))
 		warnings_add(warnings, WARNING_ATTRIBUTE, path);
 
-	/* The mode follows the owner, since chown clears the setuid bit. */
-	if (fchown(fd, metadata.uid, metadata.gid) < 0 ||
-	    fchmod(fd, archive_entry_perm(header) & ALLPERMS) < 0)
+	if (set_owner_and_mode(fd, &metadata, archive_entry_perm(header) & ALLPERMS) < 0)
 		return -1;
 	return futimens(fd, metadata.times);
 }

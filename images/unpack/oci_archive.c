@@ -103,7 +103,7 @@ static int write_documents(struct export *export, const json_t *image)
 		given && !strchr(given, '@')
 			? json_sprintf("%s%s", given, image_name_tag(given) ? "" : ":latest")
 			: NULL;
-	struct packed config, manifest, unused;
+	struct packed config = { 0 }, manifest = { 0 }, unused;
 	char path[BLOB_PATH_SIZE];
 
 	if (write_json(export, "oci-layout", json_pack("{ss}", "imageLayoutVersion", "1.0.0"),
