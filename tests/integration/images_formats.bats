@@ -205,6 +205,17 @@ edit() {
 	assert_json ".layers == [\"$(digest_of 1.tar)\", \"$(digest_of 2.tar)\"] and .entries == 3"
 }
 
+@test "Env, User and WorkingDir are defaults, and no command means Entrypoint and Cmd" {
+	# shellcheck disable=SC2016 # the session expands it
+	local report='echo $A $(id -u):$(id -g) $PWD'
+	make_image --config "{\"Env\": [\"A=b=c\"], \"User\": \"7:8\", \"WorkingDir\": \"/a\",
+		\"Entrypoint\": [\"sh\", \"-c\"], \"Cmd\": [\"$report\"]}" image "$BUSYBOX_TAR" {1,2}.tar
+	import_folder image name=configured
+	prints 'b=c 7:8 /a' sessionctl run --image configured
+	prints 'b=c 7:8 /a' sessionctl run --image configured -- sh -c "$report"
+	prints 'd 1:2 /' sessionctl run --image configured -e A=d -u 1:2 -w / -- sh -c "$report"
+}
+
 @test "an export is read by skopeo, umoci and import, with the same files and config" {
 	local expected
 	api POST '/v1/images/prune?all=true' -f # or shared files would have more links
