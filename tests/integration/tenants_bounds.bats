@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What one tenant, or one narrowed token, can take from the others: hosts, time, memory and log.
+# Plain build only: it moves hundreds of megabytes.
 
 load ../lib/harness
 load tenants

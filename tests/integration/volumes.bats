@@ -13,7 +13,7 @@ setup_file() {
 
 teardown() {
 	local name
-	sessionctl destroy --all >/dev/null
+	sessionctl destroy --all --all-tenants >/dev/null
 	for name in $(api GET /v1/volumes | jq -r '.data[].name'); do
 		api DELETE "/v1/volumes/$name" -f >/dev/null
 	done
