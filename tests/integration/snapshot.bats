@@ -263,6 +263,13 @@ stalled_snapshot() {
 	snapshot
 	in_fork 'for d in /scratch /var/tmp /data; do test -d $d/$(seq -s/ 249); done'
 	run -22 snapshot 'not a name'
+
+	session
+	inside 'touch /root/$(printf %0252d 0)'
+	snapshot
+	id=$(sessionctl create --image fork)
+	inside 'rm /root/0*'
+	refused 413 'over 251 bytes'
 }
 
 @test "a session that moves or replaces the system's folders gets only its own files" {

@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "runtime/base/units.h"
@@ -148,6 +149,12 @@ int layer_add_whiteout(struct layer *layer, const char *folder, const char *name
 {
 	char path[PATH_MAX + NAME_MAX + sizeof(LAYER_WHITEOUT)];
 
+	if (strlen(LAYER_WHITEOUT) + strlen(name) > NAME_MAX) {
+		error_set(err, ERROR_TOO_LARGE,
+			  "/%.200s%.100s...: a layer cannot delete a name of over %zu bytes",
+			  folder, name, NAME_MAX - strlen(LAYER_WHITEOUT));
+		return error_remedy(err, "leave an empty file of that name");
+	}
 	snprintf(path, sizeof(path), "%s" LAYER_WHITEOUT "%s", folder, name);
 	archive_entry_copy_pathname(archive_entry_clear(layer->entry), path);
 	archive_entry_set_mode(layer->entry, S_IFREG);
