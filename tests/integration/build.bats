@@ -132,7 +132,7 @@ holds() {
 }
 
 @test "a build that nobody waits for ends, as it does with its manager, and stores nothing" {
-	local before client
+	local before client manager
 	before=$(images "$ROOT")
 	curl -s --unix-socket "$SESSIONCTL_ROOT/sessiond.sock" http://node/v1/sessions \
 		-d "$(gated gone)" 3>&- &
@@ -146,6 +146,14 @@ holds() {
 	kill_manager
 	start_manager --listen "$API_ADDRESS"
 	eventually prints 0 builds
+
+	as "$ROOT" POST /v1/sessions -d "$(gated gone)" 3>&- &
+	eventually prints 3 fetches headers
+	manager=$(manager_pid)
+	kill "$manager"
+	eventually gone "$manager"
+	start_manager --listen "$API_ADDRESS"
+	prints 0 builds
 	prints "$before" images "$ROOT"
 }
 
@@ -207,6 +215,15 @@ holds() {
 	gets 400 "$token" POST /v1/images/build -d '{"image": "busybox", "packages": {"pip": ["a"]}}'
 	gets 200 "$token" GET '/v1/sessions?all=true&label=build'
 	assert_json '.data[-1].network.allow == ["pypi.org:443"]'
+}
+
+@test "an environment's request rules bind its build" {
+	gets 400 "$ROOT" POST /v1/sessions -d '{"image": "busybox",
+		"network": {"allow": [{"host": "api.example.com", "paths": ["/headers"]}]},
+		"setup": ["wget -qO- http://api.example.com/headers", "wget -qO- http://api.example.com/"]}'
+	assert_output --partial 'step 2 of 2'
+	assert_hosts_saw 'GET /headers$'
+	refute_hosts_saw 'GET /$'
 }
 
 @test "a locked environment's build is its own, and shows no variable" {
