@@ -4,6 +4,7 @@
 #include <sys/sysinfo.h>
 
 #include "runtime/base/log.h"
+#include "runtime/manager/approval.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/init_link.h"
 #include "runtime/manager/session_end.h"
@@ -89,6 +90,7 @@ static void check_cpu(void *context)
 		return;
 	}
 	session_budget_announce(session, NULL, BUDGET_CPU);
+	approval_withdraw_all(session);
 	if (init_link_tell(session, INIT_KILL_ALL, NULL, &err) < 0)
 		session_fail(session, &err);
 }

@@ -187,6 +187,16 @@ start_curl() {
 	sessionctl destroy "$id"
 }
 
+@test "a spent CPU budget withdraws the requests of the processes that it kills" {
+	session_with '{"budget": {"cpu": "500ms"}}' --unlisted ask
+	start_curl http://api.example.com/
+	run -137 inside sh -c 'while true; do true; done'
+	ends_with 137 "$client"
+	has_requests 0
+	has_event approval.decided '.decision == "withdrawn"'
+	refute_dns_saw
+}
+
 @test "a flood of requests is bounded, and starves neither its own session nor another" {
 	session --unlisted ask --allow api.example.com
 	start_client <<-'END'
