@@ -97,7 +97,8 @@ def door():
         "image": "team/box", "name": "d", "secrets": ["KEY"],
         "budget": {"calls": 9, "call_time": "1m", "cost": 1},
         "network": {"unlisted": "ask", "ask_timeout": "5m", "allow": [
-            "*.example.org", {"host": "api.example.com", "methods": ["GET"]}]}})
+            "*.example.org",
+            {"host": "api.example.com", "methods": ["GET"]}]}})
     call("allowHosts", {"hosts": ["mirror.example.com"]}, session="d")
     call("revokeHosts", {"hosts": ["a.example.org"]}, session="d")
     first = waiting_request()
