@@ -161,8 +161,8 @@ stall_import() {
 	prints 1 count_lines unpacker_pid
 	tail -c +$((2 * 1024 * 1024 + 1)) root.tar >&5
 	exec 5>&-
-	for client in "$first" "$second" "$third"; do
-		ends_with 0 "$client"
+	for sender in "$first" "$second" "$third"; do
+		ends_with 0 "$sender"
 	done
 	assert_json ".digest == \"$(digest_of root.tar)\" and .names == [\"second\"]" "$(cat second.json)"
 	assert_json '.error.code == "conflict"' "$(cat third.json)"
@@ -171,7 +171,7 @@ stall_import() {
 
 @test "an import that waits goes on alone when the first stalls" {
 	stall_import --digest "$(digest_of root.tar)"
-	api POST "/v1/images?digest=$(digest_of root.tar)" -f -T - <root.tar
+	api POST "/v1/images?digest=$(digest_of root.tar)" -f --data-binary @root.tar
 	diff -r root "$(tree_of root.tar)"
 	exec 5>&-
 	ends_with 1 "$client"

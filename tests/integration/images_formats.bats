@@ -1,4 +1,5 @@
 # OCI layouts and `docker save`: what is recognized, chosen, verified and exported.
+# shellcheck disable=SC2016 # sessions' shells expand the scripts
 
 load ../lib/harness
 load ../lib/archives
@@ -177,8 +178,8 @@ edit() {
 }
 
 @test "manifests past the limits are refused" {
-	local layers=() i
-	for i in {1..257}; do layers+=(1.tar); done
+	local layers=()
+	for _ in {1..257}; do layers+=(1.tar); done
 	make_image many "${layers[@]}"
 	folder_refused many '257 layers, and the limit is 256'
 
@@ -189,7 +190,7 @@ edit() {
 	make_image --config "{\"Env\": [\"A=$(printf '%0100000d' 0)\"], \"Cmd\": 7}" odd 1.tar
 	folder_refused odd 'Cmd is not a list of strings'
 
-	for i in {1..9}; do make_image --nest deep 1.tar; done
+	for _ in {1..9}; do make_image --nest deep 1.tar; done
 	folder_refused deep 'nested deeper than the limit of 8'
 
 	make_image wide 1.tar
@@ -206,7 +207,6 @@ edit() {
 }
 
 @test "Env, User and WorkingDir are defaults, and no command means Entrypoint and Cmd" {
-	# shellcheck disable=SC2016 # the session expands it
 	local report='echo $A $(id -u):$(id -g) $PWD'
 	make_image --config "{\"Env\": [\"A=b=c\"], \"User\": \"7:8\", \"WorkingDir\": \"/a\",
 		\"Entrypoint\": [\"sh\", \"-c\"], \"Cmd\": [\"$report\"]}" image "$BUSYBOX_TAR" {1,2}.tar

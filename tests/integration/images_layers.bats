@@ -177,8 +177,8 @@ send() {
 	local token
 	token=$(add_tenant small '{"quotas": {"image_bytes": "6M"}}')
 	make_base
-	head -c 3M /dev/urandom >more
-	tar -cf more.tar more
+	head -c 3M /dev/urandom >extra
+	tar -cf more.tar extra
 	head -c 7M /dev/zero >zeros
 	tar -cf zeros.tar zeros
 	make_image --compress gzip bomb zeros.tar
@@ -235,7 +235,7 @@ send() {
 		diff <(env -C bundle/rootfs busybox sh -c "$(listing a b c d z)") \
 			<(in_image random "$(listing a b c d z)")
 		sessionctl image rm random
-		cd ..
+		cd "$BATS_TEST_TMPDIR"
 		eventually prints '' work_in_progress
 	done
 }
