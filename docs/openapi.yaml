@@ -1392,6 +1392,10 @@ components:
         config: {$ref: "#/components/schemas/ImageConfig"}
         layers: {type: array, items: {$ref: "#/components/schemas/Digest"}}
         has_scratch: {type: boolean, description: Whether it fills a session's scratch}
+        others:
+          description: From an import, the archive's further images
+          type: array
+          items: {$ref: "#/components/schemas/Image"}
     ImageConfig:
       type: object
       additionalProperties: false
