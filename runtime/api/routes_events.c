@@ -70,13 +70,11 @@ static int follow(struct call *call, json_t *found, int64_t after, struct error 
 {
 	static const struct http_hooks hooks = { .on_drained = send_more,
 						 .on_close = stop_following };
-	struct session *session =
-		session_find(call->manager, &call->caller, json_text(found, "id", ""), err);
 
-	if (!session && err->code != ERROR_SESSION_ENDED)
-		return -1;
-
+	/* Whoever may read its record may follow it, even a build's, which it may not act on. */
+	struct session *session = session_by_id(call->manager, json_text(found, "id", ""));
 	struct follower *follower = call_defer(call, &hooks, sizeof(*follower), err);
+
 	if (!follower)
 		return -1;
 	*follower =

@@ -8,10 +8,13 @@
 #include "runtime/manager/build_cache.h"
 #include "runtime/manager/build_report.h"
 #include "runtime/manager/exec.h"
+#include "runtime/manager/image_transfer.h"
 #include "runtime/manager/session_state.h"
 #include "runtime/manager/snapshot.h"
 #include "runtime/manager/tenant_state.h"
 #include "runtime/policy/recipe_session.h"
+
+#define STORE_RETRY_MS 250
 
 struct build {
 	LIST_ENTRY(build) entry;
@@ -93,7 +96,16 @@ static int store(struct build *build, struct error *err)
 					    .for_build = true,
 					    .on_done = on_stored,
 					    .context = build };
+	const struct tenant *tenant = tenant_find(build->manager, build->caller.tenant, err);
 
+	if (!tenant)
+		return -1;
+
+	/* A refusal now would throw all of its work away, so it waits for its turn. */
+	if (image_transfer_admit(tenant, &build->caller, err) < 0) {
+		wakeup_after(&build->advancing, STORE_RETRY_MS);
+		return 0;
+	}
 	wakeup_stop(&build->deadline);
 	build->snapshot = snapshot_begin(build->watch.session, &build->caller, &options, err);
 	return build->snapshot ? 0 : -1;

@@ -157,6 +157,31 @@ holds() {
 	prints "$before" images "$ROOT"
 }
 
+@test "a tenant can follow its build, which waits to be stored while its imports are many" {
+	local token uploads=() client follower build
+	token=$(add_tenant busy)
+	as "$token" POST /v1/images/build -d "$(gated busy)" >"$BATS_TEST_TMPDIR/built" 3>&- &
+	client=$!
+	eventually prints 1 fetches headers
+	build=$(as "$token" GET /v1/sessions | jq -r '.data[0].id')
+	as "$token" GET "/v1/sessions/$build/events" -N -H 'Accept: text/event-stream' \
+		>"$BATS_TEST_TMPDIR/events" 3>&- &
+	follower=$!
+	eventually grep -q exec.started "$BATS_TEST_TMPDIR/events"
+
+	for _ in 1 2 3 4; do
+		curl -s -H "Authorization: Bearer $token" -H 'Content-Length: 9999' -d x \
+			--retry 30 --retry-delay 1 "http://$API_ADDRESS/v1/images" 3>&- &
+		uploads+=($!)
+	done
+	eventually gets 429 "$token" GET /v1/images/busybox/export -o /dev/null
+	touch "$TESTNET/www/go"
+	eventually prints 2 grep -c '^data:.*"exec.exited"' "$BATS_TEST_TMPDIR/events"
+	kill "${uploads[@]}"
+	wait "$client" "$follower"
+	assert_json '.digest' "$(cat "$BATS_TEST_TMPDIR/built")"
+}
+
 @test "a failure says why, stores nothing, and is not remembered" {
 	local before request="{\"image\": \"busybox\", $MIRROR, \"setup\": [\"$FETCH\",
 		\"wget -q http://collect.example.net/; touch /unreached\"]}"
