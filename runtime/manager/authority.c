@@ -73,6 +73,14 @@ void authority_clear(struct trust_files *trust)
 	free(take_ptr(&trust->authority));
 }
 
+bool authority_sets_variable(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(variables); i++)
+		if (strcmp(variables[i].name, name) == 0)
+			return true;
+	return false;
+}
+
 void authority_write_variables(const struct session *session, struct command_writer *writer)
 {
 	char placeholder[PLACEHOLDER_LENGTH + 1];

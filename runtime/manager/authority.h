@@ -17,5 +17,8 @@ MUST_CHECK int authority_prepare(const struct session *session, struct trust_fil
 				 struct error *err);
 void authority_clear(struct trust_files *trust);
 
+/* Whether it is one of the variables that name those files. */
+bool authority_sets_variable(const char *name);
+
 /* Adds the variables that name those files, unless the image sets them, and the placeholders. */
 void authority_write_variables(const struct session *session, struct command_writer *writer);

@@ -40,6 +40,7 @@ static int add_host(json_t *hosts, const char *text, struct error *err)
 		return -1;
 	host_pattern_format(canonical, &host);
 	if (host.udp || host.kind == PATTERN_ANY ||
+	    (host.kind == PATTERN_WILDCARD && !strchr(host.name, '.')) ||
 	    (host.kind == PATTERN_NETWORK && host.prefix_length < 32)) {
 		error_set(err, ERROR_INVALID, "\"%s\" cannot be given a secret", canonical);
 		return error_remedy(err,

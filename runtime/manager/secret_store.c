@@ -2,6 +2,7 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/text.h"
+#include "runtime/manager/authority.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/inspector.h"
 #include "runtime/manager/schema.h"
@@ -134,12 +135,23 @@ static json_t *write_row(struct manager *manager, const struct caller *caller, c
 	return secret && record(manager, caller, type, secret, err) == 0 ? take_ptr(&secret) : NULL;
 }
 
+/* A placeholder in one of these would break every command, or all of its TLS. */
+static int check_unreserved(const char *name, struct error *err)
+{
+	if (strcmp(name, "PATH") != 0 && strcmp(name, "HOME") != 0 && strcmp(name, "TERM") != 0 &&
+	    !authority_sets_variable(name))
+		return 0;
+	error_set(err, ERROR_INVALID, "%s is a variable that the runtime sets", name);
+	return error_remedy(err, "give the secret another name");
+}
+
 static json_t *put(struct manager *manager, const struct caller *caller, const char *name,
 		   json_t *body, struct error *err)
 {
 	CLEANUP(secret_request_clear) struct secret_request request = { 0 };
 
-	if (secret_name_check(name, err) < 0 || secret_request_read(body, &request, err) < 0 ||
+	if (secret_name_check(name, err) < 0 || check_unreserved(name, err) < 0 ||
+	    secret_request_read(body, &request, err) < 0 ||
 	    complete(manager, caller, name, &request, err) < 0 ||
 	    database_begin(manager->database, err) < 0)
 		return NULL;

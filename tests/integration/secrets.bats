@@ -161,6 +161,17 @@ for _ in sys.stdin:
 		"$(api POST /v1/sessions -d '{"image": "busybox", "secrets": ["NONE"]}')"
 }
 
+@test "a secret cannot go to a top-level domain, or take a variable of the runtime's" {
+	local name
+	run ! sessionctl secret set WIDE --host '*.com:443' <<<"$VALUE"
+	assert_output --partial '"*.com:443" cannot be given a secret'
+	for name in PATH HOME SSL_CERT_FILE NODE_EXTRA_CA_CERTS; do
+		run ! sessionctl secret set "$name" --host api.example.com <<<"$VALUE"
+		assert_output --partial "$name is a variable that the runtime sets"
+	done
+	sessionctl secret set PATH_TOKEN --host '*.example.com' <<<"$VALUE"
+}
+
 @test "the operator can name the key, and a changed key or record opens nothing" {
 	local key=$BATS_TEST_TMPDIR/key create='{"image": "busybox", "secrets": ["TOKEN"]}'
 	new_root
