@@ -18,6 +18,7 @@ inside() {
 }
 
 # Runs the Python on standard input in session $id, with all of wire.py at hand.
+# shellcheck disable=SC2120 # test files pass arguments
 in_python() {
 	inside python3 -BS -c "import os, sys, time; from wire import *"$'\n'"$(cat)" "$@"
 }

@@ -28,7 +28,8 @@ class Handler(socketserver.StreamRequestHandler):
         host, port = target.rsplit(":", 1)
         with socket.create_connection((host, int(port))) as server:
             # The head comes in two parts, the last with the server's greeting.
-            self.wfile.write(b"HTTP/1.0 200 Connection established\r\nVia: a\r")
+            self.wfile.write(
+                b"HTTP/1.0 200 Connection established\r\nVia: a\r")
             greeting = server.recv(100) if port == "25" else b""
             self.wfile.write(b"\n\r\n" + greeting)
             up = threading.Thread(target=copy, args=(self.request, server))
