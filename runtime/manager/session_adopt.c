@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 
+#include "runtime/base/clock.h"
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
 #include "runtime/manager/events.h"
@@ -85,6 +86,22 @@ static int resume(struct session *session, json_t *row, struct error *err)
 	return 0;
 }
 
+/* The last manager may have died after it ended a session for a deadline, and before it said so. */
+static const char *why_gone(const json_t *row)
+{
+	int64_t now = clock_wall_ms(), expiry = json_whole(row, "expires_ms");
+	int64_t idle_since = json_whole(row, "idle_since");
+	double idle_s = json_number_value(
+		json_object_get(json_object_get(row, "settings"), "idle_timeout"));
+
+	if (expiry && expiry <= now)
+		return END_TTL;
+	if (idle_since && idle_s > 0 && now - idle_since >= idle_s * 1000 &&
+	    strcmp(json_text(row, "state", ""), "running") == 0)
+		return END_IDLE;
+	return END_MANAGER_DIED;
+}
+
 /* Returns NULL if the session goes on, and else why it ends. */
 static const char *take_up(struct session *session, json_t *row)
 {
@@ -106,7 +123,7 @@ static const char *take_up(struct session *session, json_t *row)
 	if (session->pidfd < 0 && session->control_fd >= 0 &&
 	    init_link_tell(session, INIT_QUIT, NULL, &ignored) < 0)
 		log_error(&ignored);
-	return END_MANAGER_DIED;
+	return session->has_run ? why_gone(row) : END_MANAGER_DIED;
 }
 
 static int adopt(struct manager *manager, json_t *row, struct error *err)

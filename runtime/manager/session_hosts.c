@@ -199,12 +199,13 @@ static json_t *change_hosts(struct session *session, const struct caller *caller
 			       change.changed, network, err) < 0)
 		return NULL;
 
-	AUTO_ALLOWLIST struct allowlist *earlier = environment->network;
+	struct allowlist *earlier = environment->network;
 	const struct allowlist *revoked = revokes ? change.named : NULL;
 
 	environment->network = take_ptr(&change.list);
 	int applied = network_set_policy(session->link, environment->network, revoked, err);
 	approval_review(session, caller, revoked);
+	allowlist_free(earlier);
 	if (applied < 0)
 		return NULL;
 	return json_built(json_pack("{sO sO}", "network", network, "unchanged", change.unchanged),

@@ -76,7 +76,7 @@ static int write_own_files(const struct trust_files *trust, int root_fd)
 	AUTO_FREE char *others = read_authorities(trust, root_fd);
 
 	if (mount_point_force_folder(root_fd, "run", 0755) < 0 ||
-	    mount_point_force_folder(root_fd, TRUST_FOLDER + 1, 0755) < 0)
+	    mount_point_force_folder(root_fd, &TRUST_FOLDER[1], 0755) < 0)
 		return -1;
 
 	AUTO_CLOSE int folder_fd =

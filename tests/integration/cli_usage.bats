@@ -1,4 +1,5 @@
 # Help and wrong usage. None of it needs a manager, or starts one.
+# Sanitized by --asan alone: invocation_test covers the parser.
 
 load ../lib/harness
 

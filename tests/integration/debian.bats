@@ -1,4 +1,5 @@
 # The main job on a real Debian root filesystem, with the clients that agents use.
+# Sanitized by --asan alone: its programs are not ours.
 
 load ../lib/harness
 

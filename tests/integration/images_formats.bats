@@ -1,5 +1,6 @@
 # OCI layouts and `docker save`: what is recognized, chosen, verified and exported.
 # shellcheck disable=SC2016 # sessions' shells expand the scripts
+# Sanitized by --asan alone: it is slow there, and the fuzzers replay these parsers.
 
 load ../lib/harness
 load ../lib/archives

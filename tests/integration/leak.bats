@@ -1,4 +1,5 @@
 # Sessions leave nothing behind. Each count is first seen to rise, so none is blind.
+# Sanitized by --asan alone: it repeats what other files do once.
 
 load ../lib/harness
 

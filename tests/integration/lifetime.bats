@@ -104,6 +104,26 @@ configured() {
 	prints '' cat "$SESSIONCTL_ROOT/sessiond.log"
 }
 
+@test "a crash in the middle of ending a session does not hide its deadline" {
+	configured '{}'
+	local timed idle untimed session pids=()
+	untimed=$(create '"ttl": "1h", "idle_timeout": "1h"')
+	timed=$(create '"ttl": "1h"')
+	idle=$(create '"idle_timeout": "1h"')
+	for session in "$timed" "$idle" "$untimed"; do
+		pids+=("$(field "$session" pid)")
+	done
+	kill_manager
+	kill -KILL "${pids[@]}"
+	python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])' \
+		"$SESSIONCTL_ROOT/sessiond.db" "UPDATE sessions SET expires_at = expires_at - 3600000,
+		idle_since = idle_since - 3600000 WHERE id IN ('$timed', '$idle')"
+	start_manager
+	eventually prints ttl field "$timed" end_reason
+	eventually prints idle_timeout field "$idle" end_reason
+	eventually prints manager_died field "$untimed" end_reason
+}
+
 @test "use of CPU, memory, scratch and network is shown, and kept at the end" {
 	local id used='.cpu_ms > 0 and .memory_bytes > 8e6 and .processes >= 1 and .scratch_bytes > 8e6
 		and .network.bytes_received > 8e6 and .network.bytes_sent < 1e6'

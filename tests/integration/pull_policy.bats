@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Where a pull connects, and who gets its credentials. tests/lib/mock-registry plays the servers.
 # shellcheck disable=SC2030,SC2031,SC2034 # each test chooses its own caller, with a TOKEN
+# Sanitized by --asan alone: it is slow there.
 
 load ../lib/harness
 load ../lib/remote

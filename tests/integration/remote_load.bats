@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Slow, idle, stalled and dead clients: none holds up another, and none stays for ever.
+# Sanitized by --asan alone: it repeats what remote.bats does once.
 
 load ../lib/harness
 load ../lib/remote

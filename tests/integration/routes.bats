@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Every route, with every kind of token that should not get through. A new route needs a row here.
+# Sanitized by --asan alone: openapi.bats draws every route under the sanitizers too.
 
 load ../lib/harness
 load tenants
