@@ -2,9 +2,9 @@
 
 #include <arpa/inet.h>
 
-#include "netns/gateway/host_route.h"
 #include "netns/gateway/ip_address.h"
 #include "runtime/base/text.h"
+#include "runtime/confine/host_route.h"
 #include "runtime/policy/endpoint.h"
 
 struct destination destination_of(const struct session *session, uint32_t address, uint16_t port)

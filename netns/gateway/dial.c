@@ -7,12 +7,12 @@
 
 #include <string.h>
 
-#include "netns/gateway/host_route.h"
 #include "netns/gateway/ip_address.h"
 #include "netns/gateway/lookup.h"
 #include "netns/gateway/tunnel.h"
 #include "netns/watch.h"
 #include "runtime/base/text.h"
+#include "runtime/confine/host_route.h"
 
 #define STAGGER_MS 250
 #define DEADLINE_MS 30000

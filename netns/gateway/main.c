@@ -6,10 +6,10 @@
 #include "netns/gateway/confinement.h"
 #include "netns/gateway/control.h"
 #include "netns/gateway/flow.h"
-#include "netns/gateway/host_route.h"
 #include "netns/gateway/lookup.h"
 #include "netns/gateway/name_check.h"
 #include "runtime/base/log.h"
+#include "runtime/confine/host_route.h"
 
 #define RESERVED_FDS 64
 

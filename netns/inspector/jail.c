@@ -6,14 +6,9 @@
 #include "netns/inspector/jail.h"
 
 #include <fcntl.h>
-#include <sched.h>
-#include <signal.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 
-#include "runtime/confine/capabilities.h"
-#include "runtime/confine/empty_root.h"
-#include "runtime/confine/syscall_filter.h"
+#include "runtime/confine/sealed.h"
 
 static const struct syscall_rule rules[] = {
 	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
@@ -33,27 +28,7 @@ static const struct syscall_policy policy = {
 	.rule_count = COUNT_OF(rules),
 };
 
-/* Standard error is the manager's log, and standard output is /dev/null. */
-static int give_up_the_log(struct error *err)
-{
-#ifndef __SANITIZE_ADDRESS__
-	if (dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
-		return error_sys(err, "cannot close the log");
-#endif
-	return 0;
-}
-
 int inspector_jail_enter(uid_t id, struct error *err)
 {
-	if (unshare(CLONE_NEWNET | CLONE_NEWIPC) < 0)
-		return error_sys(err, "cannot take the network from the inspector");
-	if (empty_root_enter(err) < 0 || capabilities_become_user(id, err) < 0)
-		return -1;
-
-	/* A change of ids resets both, so they come after it. */
-	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
-		return error_sys(err, "cannot tie the inspector to the manager");
-	if (give_up_the_log(err) < 0)
-		return -1;
-	return syscall_filter_enter(&policy, 1, err);
+	return sealed_enter(id, &policy, err);
 }
