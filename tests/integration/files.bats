@@ -208,7 +208,8 @@ stall_upload() {
 			cat >/dev/null
 		}
 		assert_equal "${PIPESTATUS[0]}" 18
-		logged 'last | .type == "file.cut" and (.reason | contains("shrank"))'
+		logged 'map(select(.type | startswith("file."))) | last
+			| .type == "file.cut" and (.reason | contains("shrank"))'
 	done
 }
 

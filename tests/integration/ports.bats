@@ -98,7 +98,7 @@ $(cat)"
 	answers 409 GET "/v1/sessions/$S/ports/8099" "${UPGRADE[@]}"
 	kill "$server"
 	says 'nothing listens on port 8099'
-	logged 'last | .type == "port.failed" and .port == 8099'
+	logged 'map(select(.type != "port.closed")) | last | .type == "port.failed" and .port == 8099'
 }
 
 @test "a session has at most 256 connections, and they end with it" {
