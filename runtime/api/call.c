@@ -79,6 +79,19 @@ void call_reply(struct call *call, int status, json_t *body, const struct error 
 	json_decref(body);
 }
 
+void call_reply_image(struct call *call, json_t *image, const struct error *err)
+{
+	if (!http_reply_has_begun(call->http)) {
+		call_reply(call, 201, json_incref(image), err);
+		return;
+	}
+
+	AUTO_JSON json_t *members =
+		image ? json_pack("{sO}", "image", image) : json_from_error(err);
+	http_write_line(call->http, image ? "done" : "error", members);
+	http_finish(call->http);
+}
+
 int call_find_repeat(const struct call *call, struct idempotency *room,
 		     struct session_request *request, char id[IDENTIFIER_SIZE], struct error *err)
 {

@@ -47,6 +47,10 @@ void *call_defer(struct call *call, const struct http_hooks *hooks, size_t size,
 /* Replies with `body`, which it consumes, or if that is NULL with `err`. */
 void call_reply(struct call *call, int status, json_t *body, const struct error *err);
 
+/* Ends a call that makes an image: with a 201 or `err`, or with the last line if lines have begun.
+ */
+void call_reply_image(struct call *call, json_t *image, const struct error *err);
+
 /*
  * For a call that creates a session. Returns 1 with `id` if its Idempotency-Key has made one
  * already. Otherwise, if it has a key, that goes in `room`, and `request` points there.

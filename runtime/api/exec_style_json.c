@@ -10,8 +10,6 @@
 #include "runtime/manager/base64.h"
 
 #define MAX_BUFFERED (4 * MIB)
-#define LINES_TYPE "application/x-ndjson"
-
 static const char *const stream_names[] = { "stdout", "stderr" };
 
 const struct exec_style *exec_style_choose(const struct http_head *head, struct error *err)
@@ -24,8 +22,8 @@ const struct exec_style *exec_style_choose(const struct http_head *head, struct 
 		error_remedy(err, "ask for " FRAME_PROTOCOL ", or upgrade the manager");
 		return NULL;
 	}
-	return http_header_has(head, "accept", LINES_TYPE) ? &exec_style_lines
-							   : &exec_style_buffered;
+	return http_header_has(head, "accept", HTTP_LINES_TYPE) ? &exec_style_lines
+								: &exec_style_buffered;
 }
 
 void exec_reply_release(struct exec_reply *reply)
@@ -114,18 +112,9 @@ static void accept_background(struct exec_reply *reply, json_t *details)
 const struct exec_style exec_style_background = { .started = accept_background,
 						  .finish = finish_buffered };
 
-static void write_line(struct exec_reply *reply, const char *type, json_t *members)
-{
-	AUTO_JSON json_t *line = json_pack("{ss}", "type", type);
-
-	json_object_update(line, members);
-	http_begin_stream(reply->http, LINES_TYPE);
-	http_write_json(reply->http, "", line, "\n");
-}
-
 static void write_started(struct exec_reply *reply, json_t *details)
 {
-	write_line(reply, "started", details);
+	http_write_line(reply->http, "started", details);
 }
 
 static void write_held(struct exec_reply *reply, int stream, bool all)
@@ -133,7 +122,7 @@ static void write_held(struct exec_reply *reply, int stream, bool all)
 	AUTO_JSON json_t *members = json_pack("{so}", "data", take_held(reply, stream, all));
 
 	if (json_string_length(json_object_get(members, "data")) > 0)
-		write_line(reply, stream_names[stream - 1], members);
+		http_write_line(reply->http, stream_names[stream - 1], members);
 }
 
 static void write_output(struct exec_reply *reply, int stream, const char *data, size_t length)
@@ -148,7 +137,7 @@ static void finish_lines(struct exec_reply *reply, json_t *result, const struct 
 
 	write_held(reply, 1, true);
 	write_held(reply, 2, true);
-	write_line(reply, result ? "exit" : "error", result ? result : error);
+	http_write_line(reply->http, result ? "exit" : "error", result ? result : error);
 	http_finish(reply->http);
 }
 

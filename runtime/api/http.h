@@ -66,6 +66,11 @@ void http_write(struct http_connection *http, const void *data, size_t length);
 void http_write_json(struct http_connection *http, const char *prefix, const json_t *value,
 		     const char *suffix);
 
+#define HTTP_LINES_TYPE "application/x-ndjson"
+
+/* Writes `members` after a "type", as one line of a stream that it begins if need be. */
+void http_write_line(struct http_connection *http, const char *type, json_t *members);
+
 /* Whether the writer should wait for on_drained. */
 bool http_is_congested(const struct http_connection *http);
 void http_finish(struct http_connection *http);

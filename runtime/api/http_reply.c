@@ -175,6 +175,15 @@ void http_write_json(struct http_connection *http, const char *prefix, const jso
 		check(http, -1);
 }
 
+void http_write_line(struct http_connection *http, const char *type, json_t *members)
+{
+	AUTO_JSON json_t *line = json_pack("{ss}", "type", type);
+
+	json_object_update(line, members);
+	http_begin_stream(http, HTTP_LINES_TYPE);
+	http_write_json(http, "", line, "\n");
+}
+
 bool http_is_congested(const struct http_connection *http)
 {
 	return evbuffer_get_length(http->output) >= HTTP_HIGH_WATER;

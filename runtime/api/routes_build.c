@@ -4,8 +4,6 @@
 #include "runtime/base/text.h"
 #include "runtime/manager/build_order.h"
 
-#define LINES_TYPE "application/x-ndjson"
-
 struct building {
 	struct call *call;
 	struct build_waiter waiter;
@@ -20,11 +18,8 @@ struct building {
 /* Consumes `members`. */
 static void write_line(const struct building *building, const char *type, json_t *members)
 {
-	AUTO_JSON json_t *line = json_pack("{ss}", "type", type);
-
-	json_object_update_new(line, members);
-	http_begin_stream(building->call->http, LINES_TYPE);
-	http_write_json(building->call->http, "", line, "\n");
+	http_write_line(building->call->http, type, members);
+	json_decref(members);
 }
 
 static void write_text(const struct building *building, int stream, const char *text, size_t length)
@@ -71,14 +66,9 @@ static void on_done(void *context, json_t *image, const struct error *err)
 {
 	struct building *building = context;
 
-	if (!http_reply_has_begun(building->call->http)) {
-		call_reply(building->call, 201, json_incref(image), err);
-		return;
-	}
-	flush_output(building);
-	write_line(building, image ? "done" : "error",
-		   image ? json_pack("{sO}", "image", image) : json_from_error(err));
-	http_finish(building->call->http);
+	if (http_reply_has_begun(building->call->http))
+		flush_output(building);
+	call_reply_image(building->call, image, err);
 }
 
 static void on_drained(void *context)
@@ -107,7 +97,8 @@ static int serve_build(struct call *call, struct error *err)
 	building->call = call;
 	building->waiter.context = building;
 	building->waiter.hooks =
-		http_header_has(http_request(call->http), "accept", LINES_TYPE) ? &lines : &quiet;
+		http_header_has(http_request(call->http), "accept", HTTP_LINES_TYPE) ? &lines
+										     : &quiet;
 	return build_order_begin(call->manager, &call->caller, call->body, &building->waiter, err);
 }
 

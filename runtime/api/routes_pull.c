@@ -3,44 +3,26 @@
 
 #include "runtime/manager/pull.h"
 
-#define LINES_TYPE "application/x-ndjson"
-
 struct pulling {
 	struct call *call;
 	struct pull *pull; /* NULL once it is over */
 	bool wants_lines;
 };
 
-static void write_line(struct http_connection *http, const json_t *line)
-{
-	http_begin_stream(http, LINES_TYPE);
-	http_write_json(http, "", line, "\n");
-}
-
 static void on_news(void *context, json_t *line)
 {
 	const struct pulling *pulling = context;
 
 	if (pulling->wants_lines && !http_is_congested(pulling->call->http))
-		write_line(pulling->call->http, line);
+		http_write_line(pulling->call->http, json_text(line, "type", ""), line);
 }
 
 static void on_done(void *context, json_t *image, const struct error *err)
 {
 	struct pulling *pulling = context;
-	struct http_connection *http = pulling->call->http;
 
 	pulling->pull = NULL;
-	if (!http_reply_has_begun(http)) {
-		call_reply(pulling->call, 201, json_incref(image), err);
-		return;
-	}
-
-	AUTO_JSON json_t *line = json_pack("{ss}", "type", image ? "done" : "error");
-	json_object_update_new(line,
-			       image ? json_pack("{sO}", "image", image) : json_from_error(err));
-	write_line(http, line);
-	http_finish(http);
+	call_reply_image(pulling->call, image, err);
 }
 
 static void on_close(void *context)
@@ -59,7 +41,7 @@ static int serve_pull(struct call *call, struct error *err)
 	if (!pulling)
 		return -1;
 	pulling->call = call;
-	pulling->wants_lines = http_header_has(http_request(call->http), "accept", LINES_TYPE);
+	pulling->wants_lines = http_header_has(http_request(call->http), "accept", HTTP_LINES_TYPE);
 	pulling->pull = pull_begin(call->manager, &call->caller, call->body,
 				   &(struct pull_hooks){ on_news, on_done, pulling }, err);
 	return pulling->pull ? 0 : -1;
