@@ -167,11 +167,6 @@ int tar_next_block(struct tar *tar, struct tar_block *block, struct error *err)
 	return 1;
 }
 
-uint64_t tar_entry_count(const struct tar *tar)
-{
-	return tar->entries;
-}
-
 uint64_t tar_content_bytes(const struct tar *tar)
 {
 	return tar->content_bytes;

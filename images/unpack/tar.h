@@ -36,7 +36,6 @@ MUST_CHECK int tar_next_entry(struct tar *tar, struct archive_entry **entry, str
 /* Returns 1 with a block of the current entry's contents, or 0 after the last. */
 MUST_CHECK int tar_next_block(struct tar *tar, struct tar_block *block, struct error *err);
 
-uint64_t tar_entry_count(const struct tar *tar);
 uint64_t tar_content_bytes(const struct tar *tar);
 
 void tar_close(struct tar *tar);
