@@ -6,12 +6,10 @@
 #include "images/pull/confinement.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -19,6 +17,7 @@
 #include "runtime/base/file.h"
 #include "runtime/base/units.h"
 #include "runtime/confine/capabilities.h"
+#include "runtime/confine/helper.h"
 #include "runtime/confine/syscall_filter.h"
 
 #define MAX_MEMORY (512 * MIB)
@@ -109,17 +108,13 @@ static int enter_own_root(const char *authorities, struct error *err)
 	return 0;
 }
 
-/* ASan needs terabytes of addresses, and the log for its reports. Standard output is /dev/null. */
 static int give_up_resources(struct error *err)
 {
-	bool failed = setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MAX_FILES, MAX_FILES }) < 0 ||
-		      setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) < 0;
-
-#ifndef __SANITIZE_ADDRESS__
-	failed = failed || setrlimit(RLIMIT_AS, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY }) < 0 ||
-		 dup2(STDOUT_FILENO, STDERR_FILENO) < 0;
-#endif
-	return failed ? error_sys(err, "cannot limit the pull") : 0;
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MAX_FILES, MAX_FILES }) < 0 ||
+	    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) < 0 ||
+	    (!SANITIZED && setrlimit(RLIMIT_AS, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY }) < 0))
+		return error_sys(err, "cannot limit the pull");
+	return helper_close_log(err);
 }
 
 int confinement_enter(uid_t id, const char *authorities, struct error *err)
@@ -127,9 +122,7 @@ int confinement_enter(uid_t id, const char *authorities, struct error *err)
 	if (enter_own_root(authorities, err) < 0 || give_up_resources(err) < 0 ||
 	    capabilities_become_user(id, err) < 0)
 		return -1;
-
-	/* A change of ids resets both, so they come after it. */
-	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
-		return error_sys(err, "cannot tie the pull to the manager");
+	if (helper_tie_to_manager(err) < 0)
+		return -1;
 	return syscall_filter_enter(&policy, 1, err);
 }

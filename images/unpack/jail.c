@@ -8,26 +8,18 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "images/unpack/limits.h"
 #include "runtime/confine/capabilities.h"
+#include "runtime/confine/empty_root.h"
+#include "runtime/confine/helper.h"
 #include "runtime/confine/id_range.h"
 #include "runtime/confine/syscall_filter.h"
 #include "runtime/confine/user_namespace.h"
-
-#if defined(__SANITIZE_ADDRESS__)
-#define SANITIZED 1
-#elif defined(__has_feature)
-#define SANITIZED __has_feature(address_sanitizer)
-#else
-#define SANITIZED 0
-#endif
 
 #define INERT (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC)
 
@@ -81,16 +73,6 @@ static int mount_destination(int directory_fd, unsigned flags, int userns_fd, st
 	return take_fd(&fd);
 }
 
-static int mount_nothing(struct error *err)
-{
-	AUTO_CLOSE int context = fsopen("tmpfs", FSOPEN_CLOEXEC);
-	int fd = context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0
-			 ? -1
-			 : fsmount(context, FSMOUNT_CLOEXEC, INERT | MOUNT_ATTR_RDONLY);
-
-	return fd < 0 ? error_sys(err, "cannot make an empty root") : fd;
-}
-
 static int mount_views(const struct jail_options *options, int userns_fd, struct error *err)
 {
 	for (size_t i = 0; i < options->view_count; i++) {
@@ -118,16 +100,12 @@ static int lower_limit(int resource, rlim_t most)
 
 static int limit_resources(struct error *err)
 {
-	/* ASan reserves terabytes of addresses, and reports on standard error. */
 	if (SANITIZED)
 		return 0;
 	if (lower_limit(RLIMIT_AS, UNPACK_MAX_MEMORY) < 0 ||
 	    lower_limit(RLIMIT_CPU, UNPACK_MAX_CPU_SECONDS) < 0)
 		return error_sys(err, "cannot limit the unpacker's memory and time");
-	/* Standard error is the manager's log, and standard output is /dev/null. */
-	if (dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
-		return error_sys(err, "cannot close the log");
-	return 0;
+	return helper_close_log(err);
 }
 
 int jail_enter(const struct jail_options *options, struct error *err)
@@ -139,7 +117,7 @@ int jail_enter(const struct jail_options *options, struct error *err)
 		return -1;
 
 	/* This one stays open: closing it would unmount the root. */
-	int root_fd = outside_fd < 0 ? mount_nothing(err)
+	int root_fd = outside_fd < 0 ? empty_root_mount(err)
 				     : mount_destination(outside_fd, 0, userns_fd, err);
 	if (root_fd < 0 || mount_views(options, userns_fd, err) < 0 || limit_resources(err) < 0)
 		return -1;
@@ -151,9 +129,7 @@ int jail_enter(const struct jail_options *options, struct error *err)
 		return error_sys(err, "cannot enter the image's directory");
 	if (capabilities_keep_only(capabilities, COUNT_OF(capabilities), err) < 0)
 		return -1;
-
-	/* A change of ids resets both, so they come last. */
-	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
-		return error_sys(err, "cannot tie the unpacker to the manager");
+	if (helper_tie_to_manager(err) < 0)
+		return -1;
 	return syscall_filter_enter(policies, options->makes_stubs ? 2 : 1, err);
 }

@@ -6,13 +6,12 @@
 #include "netns/gateway/confinement.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include "runtime/confine/capabilities.h"
+#include "runtime/confine/helper.h"
 #include "runtime/confine/syscall_filter.h"
 
 /* clang-format off */
@@ -52,9 +51,7 @@ int confinement_enter(uid_t id, struct error *err)
 		return error_sys(err, "cannot leave the working directory");
 	if (capabilities_become_user(id, err) < 0)
 		return -1;
-
-	/* A change of ids resets both, so they come after it. */
-	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
-		return error_sys(err, "cannot tie the gateway to the manager");
+	if (helper_tie_to_manager(err) < 0)
+		return -1;
 	return syscall_filter_enter(&policy, 1, err);
 }

@@ -1,6 +1,5 @@
 /* session-gateway: the one process that reads what sessions send. See docs/network.md. */
 #include <signal.h>
-#include <sys/resource.h>
 #include <time.h>
 
 #include "netns/gateway/confinement.h"
@@ -9,6 +8,7 @@
 #include "netns/gateway/lookup.h"
 #include "netns/gateway/name_check.h"
 #include "runtime/base/log.h"
+#include "runtime/confine/helper.h"
 #include "runtime/confine/host_route.h"
 
 #define RESERVED_FDS 64
@@ -19,16 +19,13 @@
 /* Returns how many connections the descriptors are enough for. */
 static ssize_t claim_descriptors(struct error *err)
 {
-	struct rlimit limit;
+	rlim_t count = 0;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return error_sys(err, "cannot read the limit on open files");
-	limit.rlim_cur = limit.rlim_max;
-	if (setrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return error_sys(err, "cannot raise the limit on open files");
-	if (limit.rlim_cur <= RESERVED_FDS)
+	if (helper_claim_descriptors(&count, err) < 0)
+		return -1;
+	if (count <= RESERVED_FDS)
 		return error_set(err, ERROR_INTERNAL, "the limit on open files is too low");
-	return (limit.rlim_cur - RESERVED_FDS) / FDS_PER_CONNECTION;
+	return (count - RESERVED_FDS) / FDS_PER_CONNECTION;
 }
 
 /* All that needs a system call which confinement takes away. */

@@ -2,7 +2,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <time.h>
 
@@ -12,6 +11,7 @@
 #include "netns/inspector/vault.h"
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
+#include "runtime/confine/helper.h"
 
 #define MAX_CONNECTIONS 8192
 #define RESERVED_FDS 16
@@ -66,14 +66,11 @@ static void on_order(int fd, short what, void *options)
 /* Returns how many connections the descriptors are enough for. */
 static ssize_t claim_descriptors(struct error *err)
 {
-	struct rlimit limit;
+	rlim_t count = 0;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return error_sys(err, "cannot read the limit on open files");
-	limit.rlim_cur = limit.rlim_max;
-	if (setrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return error_sys(err, "cannot raise the limit on open files");
-	return MIN((MAX(limit.rlim_cur, RESERVED_FDS) - RESERVED_FDS) / 2, MAX_CONNECTIONS);
+	if (helper_claim_descriptors(&count, err) < 0)
+		return -1;
+	return MIN((MAX(count, RESERVED_FDS) - RESERVED_FDS) / 2, MAX_CONNECTIONS);
 }
 
 static int run(uid_t id, struct error *err)

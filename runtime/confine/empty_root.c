@@ -3,7 +3,7 @@
 #include <sys/mount.h>
 
 /* A mount that is attached nowhere: no ".." leads out of it, and it vanishes with the process. */
-int empty_root_enter(struct error *err)
+int empty_root_mount(struct error *err)
 {
 	const int inert =
 		MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
@@ -12,8 +12,17 @@ int empty_root_enter(struct error *err)
 	if (tmpfs < 0 || fsconfig(tmpfs, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
 		return error_sys(err, "cannot make an empty filesystem");
 
-	AUTO_CLOSE int root = fsmount(tmpfs, FSMOUNT_CLOEXEC, inert);
-	if (root < 0 || fchdir(root) < 0 || chroot(".") < 0)
+	int root = fsmount(tmpfs, FSMOUNT_CLOEXEC, inert);
+	return root < 0 ? error_sys(err, "cannot make an empty root") : root;
+}
+
+int empty_root_enter(struct error *err)
+{
+	AUTO_CLOSE int root = empty_root_mount(err);
+
+	if (root < 0)
+		return -1;
+	if (fchdir(root) < 0 || chroot(".") < 0)
 		return error_sys(err, "cannot enter an empty root");
 	return 0;
 }

@@ -6,24 +6,15 @@
 #include "runtime/sandbox/snapshot/jail.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "runtime/base/units.h"
 #include "runtime/confine/capabilities.h"
+#include "runtime/confine/helper.h"
 #include "runtime/confine/syscall_filter.h"
 #include "runtime/confine/user_namespace.h"
 #include "runtime/sandbox/mount.h"
-
-#if defined(__SANITIZE_ADDRESS__)
-#define SANITIZED 1
-#elif defined(__has_feature)
-#define SANITIZED __has_feature(address_sanitizer)
-#else
-#define SANITIZED 0
-#endif
 
 /* Only the table of hard links grows with the session's files. */
 #define MOST_MEMORY (512 * MIB)
@@ -50,13 +41,12 @@ static const struct syscall_policy policy = {
 
 static int limit_resources(struct error *err)
 {
-	/* ASan reserves terabytes of addresses, and reports on standard error. */
 	if (SANITIZED)
 		return 0;
 	if (setrlimit(RLIMIT_AS, &(struct rlimit){ MOST_MEMORY, MOST_MEMORY }) < 0 &&
 	    errno != EPERM)
 		return error_sys(err, "cannot limit the reader's memory");
-	return dup2(STDOUT_FILENO, STDERR_FILENO) < 0 ? error_sys(err, "cannot close the log") : 0;
+	return helper_close_log(err);
 }
 
 static int open_view(int process_fd, int image_fd, int userns_fd, struct jail_view *view,
@@ -90,9 +80,7 @@ int jail_enter_session(int process_fd, int image_fd, struct jail_view *view, str
 		return error_sys(err, "cannot enter an empty root");
 	if (capabilities_keep_only(capabilities, COUNT_OF(capabilities), err) < 0)
 		return -1;
-
-	/* A change of ids resets both, so they come last. */
-	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
-		return error_sys(err, "cannot tie the reader to the manager");
+	if (helper_tie_to_manager(err) < 0)
+		return -1;
 	return syscall_filter_enter(&policy, 1, err);
 }
