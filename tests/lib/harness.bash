@@ -21,6 +21,8 @@ bats_load_library bats-assert
 . "$REPO/tests/lib/images.bash"
 # shellcheck source=tests/lib/manager.bash
 . "$REPO/tests/lib/manager.bash"
+# shellcheck source=tests/lib/node.bash
+. "$REPO/tests/lib/node.bash"
 # shellcheck source=tests/lib/tls.bash
 . "$REPO/tests/lib/tls.bash"
 

@@ -1,0 +1,11 @@
+# For tests that drive clients from npm. Their scripts go in tests/node, beside the packages.
+
+export NODE_TESTS=$REPO/tests/node # the packages are installed if a test file names this variable
+
+# Debian 12's own Node.js is 18.
+need_node() {
+	local version
+	version=$(node --version)
+	version=${version#v}
+	((${version%%.*} >= $1)) || skip "this client needs Node.js $1, and the host has $version"
+}
