@@ -49,6 +49,7 @@ restart_manager() {
 		assert [outcome(each.recv, 1) for each in doomed] == ["ECONNRESET"] * 3
 		spared.sendall(b"\0")
 		assert spared.recv(1) == b"\0"
+		await_test("revoked")
 		assert outcome(connect, "api.example.com", 7) == "ECONNREFUSED"
 	END
 	await_client open
@@ -56,6 +57,7 @@ restart_manager() {
 	run -0 change revoke api.example.com 203.0.113.11 127.0.0.1 mispelt.example.com
 	assert_json '.network.allow == ["*.example.org"] and .unchanged == ["mispelt.example.com"]'
 	assert_json 'map(select(.type == "net.closed")) | length >= 3' "$(events)"
+	reached revoked
 	wait "$client"
 	was_refused api.example.com 7 "$UNLISTED"
 	was_refused loop.example.org 8001 'needs its own allow entry'
