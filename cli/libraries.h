@@ -1,16 +1,18 @@
 /*
- * What sessionctl does with OpenSSL, libarchive and libyaml. Loading those takes about as long as a
- * whole session, so there are two programs of the same code. sessionctl lacks cli/full/; a call
- * that needs it starts again as sessionctl-full, before it has read or done anything.
+ * What sessionctl does with OpenSSL, libarchive, libyaml and the system's resolver. Loading those
+ * takes about as long as a whole session, so there are two programs of the same code. sessionctl is
+ * static and lacks cli/full/; a call that needs more starts again as sessionctl-full, before it has
+ * read or done anything.
  */
 #pragma once
 
 #include <stdbool.h>
 
-#include "cli/client/tls.h"
+#include "cli/client/remote.h"
 #include "cli/tree_stream.h"
 
 struct libraries {
+	int (*dial)(const struct remote *remote, struct error *err);
 	const struct tls_library *tls;
 	tree_packer *pack_tree;
 	tree_surveyor *survey_tree;

@@ -13,13 +13,9 @@ static const char *variable(const char *name)
 	return value && *value ? value : NULL;
 }
 
-bool manager_choice_needs_tls(void)
+bool manager_choice_is_remote(void)
 {
-	const char *url = variable("SESSIONCTL_HOST");
-	struct remote remote;
-	struct error ignored;
-
-	return url && remote_set_url(&remote, url, &ignored) == 0 && remote.is_https;
+	return variable("SESSIONCTL_HOST");
 }
 
 static int choose_remote(struct remote *remote, struct invocation *call, const char *url,
@@ -43,6 +39,7 @@ static int choose_remote(struct remote *remote, struct invocation *call, const c
 		return error_prefix(err, "SESSIONCTL_TOKEN");
 	print_conceal(remote->token);
 	remote->plain_http_permitted = plain && strcmp(plain, "1") == 0;
+	remote->dial = call->libraries->dial;
 	if (remote->is_https) {
 		remote->tls = call->libraries->tls;
 		remote->trust = remote->tls->load_trust(variable("SESSIONCTL_CA"), err);

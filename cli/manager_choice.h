@@ -11,7 +11,7 @@ struct manager_choice {
 	struct remote remote;
 };
 
-bool manager_choice_needs_tls(void);
+bool manager_choice_is_remote(void);
 
 /* Sets `call->client`. It makes no connection. */
 MUST_CHECK int manager_choice_make(struct manager_choice *choice, struct invocation *call,

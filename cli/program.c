@@ -43,7 +43,7 @@ static bool imports_folder(const struct invocation *call)
 
 static bool needs_libraries(const struct invocation *call)
 {
-	return call->command->needs_libraries || manager_choice_needs_tls() || call->bundle ||
+	return call->command->needs_libraries || manager_choice_is_remote() || call->bundle ||
 	       imports_folder(call) ||
 	       (call->environment && image_file_is_meant(call->environment));
 }

@@ -16,7 +16,8 @@ struct remote {
 
 	bool plain_http_permitted; /* beyond loopback */
 
-	/* For https, the caller sets these. */
+	/* The caller sets this to remote_dial(), and for https the other two as well. */
+	int (*dial)(const struct remote *remote, struct error *err);
 	const struct tls_library *tls;
 	struct tls_trust *trust;
 };
@@ -24,6 +25,3 @@ struct remote {
 /* No error of these two quotes its text: either may be a token, put in the wrong place. */
 MUST_CHECK int remote_set_url(struct remote *remote, const char *url, struct error *err);
 MUST_CHECK int remote_set_token(struct remote *remote, const char *token, struct error *err);
-
-/* Returns a connected, non-blocking socket. Plain http goes only where the token is safe. */
-MUST_CHECK int remote_connect(const struct remote *remote, struct error *err);

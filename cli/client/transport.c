@@ -41,7 +41,7 @@ int transport_open(struct transport *transport, const char *root, struct error *
 int transport_open_remote(struct transport *transport, const struct remote *remote,
 			  struct error *err)
 {
-	*transport = (struct transport){ .fd = remote_connect(remote, err), .tls = remote->tls };
+	*transport = (struct transport){ .fd = remote->dial(remote, err), .tls = remote->tls };
 	if (transport->fd >= 0 && remote->is_https) {
 		transport->link =
 			remote->tls->open(remote->trust, transport->fd, remote->host, err);

@@ -1,10 +1,12 @@
 /* sessionctl-full: sessionctl with its large libraries. See cli/libraries.h. */
+#include "cli/client/remote_dial.h"
 #include "cli/full/parts.h"
 #include "cli/program.h"
 
 int main(int argc, char **argv)
 {
 	static const struct libraries libraries = {
+		.dial = remote_dial,
 		.tls = &tls_openssl,
 		.pack_tree = tree_pack,
 		.survey_tree = tree_survey,
