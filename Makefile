@@ -22,6 +22,9 @@ BUILD ?= build
 FORTIFY := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 endif
 
+# Without libFuzzer, a fuzz target only replays the inputs that it is given.
+REPLAYER := $(if $(FUZZ),,$(BUILD)/obj/tests/fuzz/replay.o)
+
 # Debian 12 ships llhttp only as sources; later releases have a library.
 LLHTTP_SOURCES ?= /usr/share/llhttp
 LLHTTP_INCLUDE ?= /usr/share/include/llhttp
@@ -81,7 +84,6 @@ fuzzers: $(call binaries,tests/fuzz/*/*_fuzz.c)
 tools: $(call binaries,tests/tools/*.c)
 
 $(BUILD)/sessiond: $(BUILD)/obj/runtime/api/main.o $(call archives,api)
-$(BUILD)/sessionctl: $(BUILD)/obj/cli/main.o $(call archives,cli)
 $(BUILD)/sessionctl-full: $(BUILD)/obj/cli/full/main.o $(call archives,cli)
 $(BUILD)/session-gateway: $(BUILD)/obj/netns/gateway/main.o $(call archives,gateway)
 $(BUILD)/session-front: $(BUILD)/obj/runtime/api/front/main.o $(call archives,front)
@@ -89,8 +91,12 @@ $(BUILD)/session-pull: $(BUILD)/obj/images/pull/main.o $(call archives,pull)
 $(BUILD)/session-inspector: $(BUILD)/obj/netns/inspector/main.o $(call archives,inspector)
 $(BUILD)/session-snapshot: $(BUILD)/obj/runtime/sandbox/snapshot/main.o $(call archives,snapshot)
 $(BUILD)/session-unpack: $(BUILD)/obj/images/unpack/main.o $(call archives,images)
-$(addprefix $(BUILD)/,$(filter-out session-init,$(PROGRAMS))):
+$(addprefix $(BUILD)/,$(filter-out session-init sessionctl,$(PROGRAMS))):
 	$(LINK) -pie $(INSTRUMENT) -o $@ $(INPUTS) $(LIBS)
+
+# What needs another library belongs in cli/full.
+$(BUILD)/sessionctl: $(BUILD)/obj/cli/main.o $(call archives,cli)
+	$(LINK) $(if $(INSTRUMENT),-pie $(INSTRUMENT),-static-pie) -o $@ $(INPUTS) -ljansson -lm
 
 $(BUILD)/session-init: $(BUILD)/static/runtime/init/main.o $(BUILD)/static/runtime/init.a \
 		$(BUILD)/static/runtime/base.a
@@ -100,9 +106,9 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $$(call archives,$$(*D))
 	@mkdir -p $(@D)
 	$(LINK) -pie $(INSTRUMENT) -o $@ $(INPUTS) -lcmocka $(LIBS)
 
-$(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $$(call archives,$$(*D))
+$(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(REPLAYER) $$(call archives,$$(*D))
 	@mkdir -p $(@D)
-	$(LINK) -pie $(INSTRUMENT) -fsanitize=fuzzer -o $@ $(INPUTS) $(LIBS)
+	$(LINK) -pie $(INSTRUMENT) $(if $(FUZZ),-fsanitize=fuzzer) -o $@ $(INPUTS) $(LIBS)
 
 # Test tools run inside sessions too, where there may be no C library.
 $(BUILD)/tests/tools/%: $(BUILD)/static/tests/tools/%.o
@@ -155,6 +161,6 @@ bench: all tools
 	tests/bench/run
 
 cflags:
-	@echo $(LANGUAGE)
+	@echo $(LANGUAGE) $(WARNINGS)
 
 -include $(shell find $(BUILD)/obj $(BUILD)/static -name '*.d' 2>/dev/null)

@@ -8,6 +8,7 @@
 #include "runtime/base/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerInitialize(int *argc, char ***argv); /* optional */
 
 #define REQUIRE(condition) ((condition) ? (void)0 : broken(#condition, __LINE__))
 

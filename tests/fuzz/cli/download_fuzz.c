@@ -15,8 +15,6 @@
 #define CHECKSUM_OFFSET 148
 #define PIECE 700
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-
 static int host_root_fd, host_cwd_fd, jail_fd;
 static struct stat neighbour;
 static bool found_forbidden;

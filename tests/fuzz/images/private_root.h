@@ -21,7 +21,6 @@
 #define CHECKSUM_OFFSET 148
 #define MAGIC_OFFSET 257
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
 void __asan_on_error(void);
 void __ubsan_on_report(void);
 
