@@ -1,10 +1,4 @@
-#!/usr/bin/python3
-"""Usage: tests/bench/import [ROUNDS]
-
-Times `sessionctl image import` of the Debian tarball beside `tar -x`, plain
-and gzipped, and a session from 127 layers beside one from a flat image. It
-needs the test network and a running manager, as tests/bench/run provides.
-"""
+"""`image import` beside `tar -x`, and a session from many layers."""
 
 import json
 import os
@@ -12,14 +6,14 @@ import pathlib
 import shutil
 import statistics
 import subprocess
-import sys
 import tarfile
 import time
 
-REPO = pathlib.Path(__file__).resolve().parents[2]
+from timing import REPO, compare, interleave
+
 IMAGES = REPO / "build/test-images"
 STATE = pathlib.Path(os.environ["SESSIONCTL_ROOT"])
-ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 7
+ROUNDS = 7
 MOST_RATIO, MOST_MIB = 1.3, 64
 
 
@@ -114,14 +108,12 @@ def compare_sessions():
             layer.addfile(tarfile.TarInfo(f"layers/{number}"))
     run(REPO / "tests/lib/make-image", "layout", *layers)
     run("tar", "-cf", "layout.tar", "layout")
-    commands = []
+    commands = {}
     for name, archive in ("flat", layers[0]), ("127 layers", "layout.tar"):
         image = json.loads(run("sessionctl", "image", "import", "--json",
                                archive))["digest"]
-        commands += [name, f"sessionctl run --image {image} -- /bin/true"]
-    print(flush=True)
-    subprocess.check_call([sys.executable, "-BE",
-                           REPO / "tests/bench/compare.py", "200", *commands])
+        commands[name] = f"sessionctl run --image {image} -- /bin/true"
+    compare("An image", "ms", interleave(commands, 200))
 
 
 compare_imports()
