@@ -8,11 +8,11 @@
 #include <sys/wait.h>
 
 #include "cli/client/transport.h"
+#include "runtime/base/default_root.h"
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
 #include "runtime/base/text.h"
 
-#define SYSTEM_ROOT "/var/lib/sessiond"
 #define MAX_OUTPUT ((size_t)1024 * 1024)
 #define MAX_VARIABLES 32
 
@@ -36,27 +36,12 @@ static int join(char root[PATH_MAX], const char *folder, const char *rest, struc
 	return 0;
 }
 
-static int find_user_root(char root[PATH_MAX], struct error *err)
-{
-	const char *state = variable("XDG_STATE_HOME");
-	const char *home = variable("HOME");
-
-	if (state && state[0] == '/')
-		return join(root, state, "sessiond", err);
-	if (home && home[0] == '/')
-		return join(root, home, ".local/state/sessiond", err);
-	error_set(err, ERROR_INVALID, "there is no default state directory, since HOME is not set");
-	return error_remedy(err, "name one with --root or SESSIONCTL_ROOT");
-}
-
 int local_manager_find_root(const char *chosen, char root[PATH_MAX], struct error *err)
 {
 	if (!chosen)
 		chosen = variable("SESSIONCTL_ROOT");
-	if (!chosen && geteuid() != 0)
-		return find_user_root(root, err);
 	if (!chosen)
-		chosen = SYSTEM_ROOT;
+		return default_root_find(root, err);
 	if (chosen[0] == '/')
 		return join(root, "", chosen + 1, err);
 

@@ -1,12 +1,12 @@
 #include "netns/fabric.h"
 
 #include <fcntl.h>
-#include <sched.h>
 
 #include "netns/listeners.h"
 #include "netns/ruleset.h"
 #include "netns/veth.h"
 #include "runtime/base/file.h"
+#include "runtime/confine/network_visit.h"
 
 #define OWN_NAMESPACE "/proc/thread-self/ns/net"
 
@@ -26,24 +26,12 @@ static const struct {
 	{ "/proc/sys/net/ipv4/icmp_ratemask", "0" },
 };
 
-/* Carrying on elsewhere would put the manager's next socket or child in the wrong network. */
-static void return_home(const struct fabric *fabric)
+static int explain_refusal(struct error *err)
 {
-	int saved = errno;
-
-	if (setns(fabric->home_fd, CLONE_NEWNET) < 0)
-		abort();
-	errno = saved;
-}
-
-static int enter_new_namespace(struct error *err)
-{
-	if (unshare(CLONE_NEWNET) == 0)
-		return 0;
 	error_sys(err, "cannot make a network namespace");
-	return error_remedy(err, err->errnum == ENOSPC
-					 ? "raise the sysctl user.max_net_namespaces"
-					 : "run as root, with CAP_SYS_ADMIN and CAP_NET_ADMIN");
+	return error_remedy(err, err->errnum == ENOSPC ? "raise the sysctl user.max_net_namespaces"
+						       : "run the manager with CAP_SYS_ADMIN and "
+							 "CAP_NET_ADMIN, or as an ordinary user");
 }
 
 static int furnish(struct fabric *fabric, struct subnet synthetic, struct error *err)
@@ -72,23 +60,32 @@ static int furnish(struct fabric *fabric, struct subnet synthetic, struct error 
 	return listeners_open(fabric->sockets, err);
 }
 
+struct furnishing {
+	struct fabric *fabric;
+	struct subnet synthetic;
+	struct error *err;
+	int result;
+};
+
+static void furnish_inside(void *context)
+{
+	struct furnishing *job = context;
+
+	job->result = furnish(job->fabric, job->synthetic, job->err);
+}
+
 int fabric_open(struct fabric *fabric, struct subnet synthetic, struct error *err)
 {
 	*fabric = (struct fabric){ .namespace_fd = -1, .last_interface = VETH_FIRST_INDEX - 1 };
 	for (size_t i = 0; i < SOCKET_COUNT; i++)
 		fabric->sockets[i] = -1;
-	fabric->home_fd = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
-	if (fabric->home_fd < 0)
-		return error_sys(err, "cannot open %s", OWN_NAMESPACE);
 
-	int result = enter_new_namespace(err);
-	if (result == 0) {
-		result = furnish(fabric, synthetic, err);
-		return_home(fabric);
-	}
-	if (result < 0)
+	struct furnishing job = { fabric, synthetic, err, -1 };
+	if (network_visit(NETWORK_VISIT_NEW, furnish_inside, &job) < 0)
+		return explain_refusal(err);
+	if (job.result < 0)
 		fabric_close(fabric);
-	return result;
+	return job.result;
 }
 
 void fabric_close(struct fabric *fabric)
@@ -98,7 +95,11 @@ void fabric_close(struct fabric *fabric)
 	netlink_close(&fabric->nftables);
 	netlink_close(&fabric->routes);
 	close_fd(&fabric->namespace_fd);
-	close_fd(&fabric->home_fd);
+}
+
+static void open_routes(void *routes)
+{
+	*(struct netlink **)routes = netlink_open(NETLINK_ROUTE);
 }
 
 int fabric_connect(struct fabric *fabric, int netns_fd, uint32_t address, struct error *err)
@@ -107,10 +108,10 @@ int fabric_connect(struct fabric *fabric, int netns_fd, uint32_t address, struct
 		error_set(err, ERROR_UNAVAILABLE, "every interface index has been used");
 		return error_remedy(err, "restart the manager");
 	}
-	if (setns(netns_fd, CLONE_NEWNET) < 0)
+
+	AUTO_NETLINK struct netlink *session = NULL;
+	if (network_visit(netns_fd, open_routes, (void *)&session) < 0)
 		return error_sys(err, "cannot enter the session's network namespace");
-	AUTO_NETLINK struct netlink *session = netlink_open(NETLINK_ROUTE);
-	return_home(fabric);
 	if (!session)
 		return error_sys(err, "cannot open a routing socket in the session");
 
@@ -122,12 +123,16 @@ int fabric_connect(struct fabric *fabric, int netns_fd, uint32_t address, struct
 	return veth_create(&veth, err) < 0 ? -1 : (int)veth.index;
 }
 
-int fabric_new_namespace(const struct fabric *fabric, struct error *err)
+static void open_namespace(void *fd)
 {
-	if (enter_new_namespace(err) < 0)
-		return -1;
+	*(int *)fd = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
+}
 
-	int fd = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
-	return_home(fabric);
+int fabric_new_namespace(struct error *err)
+{
+	int fd = -1;
+
+	if (network_visit(NETWORK_VISIT_NEW, open_namespace, &fd) < 0)
+		return explain_refusal(err);
 	return fd < 0 ? error_sys(err, "cannot open %s", OWN_NAMESPACE) : fd;
 }

@@ -9,7 +9,6 @@
 #include "netns/protocol.h"
 
 struct fabric {
-	int home_fd;      /* the manager's own network namespace */
 	int namespace_fd; /* lets an operator look inside, with nsenter */
 	struct netlink *routes;
 	struct netlink *nftables;
@@ -26,4 +25,4 @@ MUST_CHECK int fabric_connect(struct fabric *fabric, int netns_fd, uint32_t addr
 			      struct error *err);
 
 /* Returns a network namespace with nothing in it. */
-MUST_CHECK int fabric_new_namespace(const struct fabric *fabric, struct error *err);
+MUST_CHECK int fabric_new_namespace(struct error *err);

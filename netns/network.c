@@ -145,7 +145,7 @@ int network_check(struct error *err)
 	if (fabric_open(&fabric, synthetic, err) < 0)
 		return -1;
 
-	AUTO_CLOSE int netns_fd = fabric_new_namespace(&fabric, err);
+	AUTO_CLOSE int netns_fd = fabric_new_namespace(err);
 	bool works = netns_fd >= 0 && fabric_connect(&fabric, netns_fd, SESSION_NETWORK, err) >= 0;
 	fabric_close(&fabric);
 	return works ? 0 : -1;

@@ -16,6 +16,7 @@
 
 #include "runtime/base/text.h"
 #include "runtime/confine/id_range.h"
+#include "runtime/confine/privilege.h"
 
 #define NOBODY 65534
 
@@ -36,6 +37,8 @@ static struct metadata read_metadata(struct archive_entry *header, const char *p
 	int64_t uid = archive_entry_uid(header), gid = archive_entry_gid(header);
 	struct timespec mtime = { archive_entry_mtime(header), archive_entry_mtime_nsec(header) };
 
+	if (privilege_held()->single_id)
+		uid = gid = 0;
 	if (!fits(uid) || !fits(gid))
 		warnings_add(warnings, WARNING_OWNER, path);
 	if (archive_entry_acl_types(header))

@@ -12,6 +12,8 @@
 
 #include "runtime/confine/capabilities.h"
 #include "runtime/confine/helper.h"
+#include "runtime/confine/privilege.h"
+#include "runtime/confine/resolver_root.h"
 #include "runtime/confine/syscall_filter.h"
 
 /* clang-format off */
@@ -49,6 +51,8 @@ int confinement_enter(uid_t id, struct error *err)
 {
 	if (chdir("/") < 0)
 		return error_sys(err, "cannot leave the working directory");
+	if (privilege_held()->single_id && resolver_root_enter(err) < 0)
+		return -1;
 	if (capabilities_become_user(id, err) < 0)
 		return -1;
 	if (helper_tie_to_manager(err) < 0)

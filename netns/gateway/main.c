@@ -10,6 +10,7 @@
 #include "runtime/base/log.h"
 #include "runtime/confine/helper.h"
 #include "runtime/confine/host_route.h"
+#include "runtime/confine/privilege.h"
 
 #define RESERVED_FDS 64
 
@@ -64,7 +65,7 @@ int main(int argc, char **argv)
 	char *end = NULL;
 	unsigned long id = argc == 2 ? strtoul(argv[1], &end, 10) : 0;
 
-	if (id == 0 || id >= UINT32_MAX || *end) {
+	if (!privilege_is_claimable(id) || *end) {
 		fputs("session-gateway is started by sessiond, and is no use alone\n", stderr);
 		return 2;
 	}

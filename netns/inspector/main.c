@@ -12,6 +12,7 @@
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
 #include "runtime/confine/helper.h"
+#include "runtime/confine/privilege.h"
 
 #define MAX_CONNECTIONS 8192
 #define RESERVED_FDS 16
@@ -105,7 +106,7 @@ int main(int argc, char **argv)
 	char *end = NULL;
 	unsigned long id = argc == 2 ? strtoul(argv[1], &end, 10) : 0;
 
-	if (id == 0 || id >= UINT32_MAX || *end) {
+	if (!privilege_is_claimable(id) || *end) {
 		fputs("session-inspector is started by sessiond, and is no use alone\n", stderr);
 		return 2;
 	}

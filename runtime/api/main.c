@@ -8,8 +8,10 @@
 #include "runtime/api/launch_record.h"
 #include "runtime/api/routes.h"
 #include "runtime/api/service.h"
+#include "runtime/base/default_root.h"
 #include "runtime/base/process.h"
 #include "runtime/manager/doctor.h"
+#include "runtime/manager/rootless.h"
 
 #define STATUS_USAGE 2
 #define DEFAULT_CONFIG "config.yaml"
@@ -18,7 +20,8 @@ static const char usage[] =
 	"Usage: sessiond [OPTIONS]\n"
 	"Runs the manager of sessions. sessionctl starts one by itself when none answers.\n"
 	"\n"
-	"  --root DIR            the state directory (default /var/lib/sessiond)\n"
+	"  --root DIR            the state directory (default /var/lib/sessiond for root, and\n"
+	"                        ~/.local/state/sessiond for other users)\n"
 	"  --config FILE         the operator's settings, in YAML or JSON; options override them\n"
 	"                        (default DIR/" DEFAULT_CONFIG ", if it exists)\n"
 	"  --listen ADDR:PORT    serve TCP too, to holders of tokens; IPv6 is [ADDR]:PORT\n"
@@ -39,6 +42,7 @@ static const char usage[] =
 
 struct options {
 	const char *root;
+	char default_root[PATH_MAX];
 	struct launch_options launch;
 	int as_before, daemon, doctor, routes, version, help;
 	bool names_settings;       /* which a manager that is already running would not have */
@@ -99,21 +103,13 @@ static void start_clean(void)
 	}
 }
 
-static int check_user(struct error *err)
-{
-	if (geteuid() == 0)
-		return 0;
-	error_set(err, ERROR_UNSUPPORTED, "sessions need root, and this is uid %u", geteuid());
-	return error_remedy(err, "run it with sudo");
-}
-
 /* `*report_fd` is open in a daemon that has yet to report. */
 static int serve(const struct options *options, int *report_fd, struct error *err)
 {
 	struct state_directory state;
 	struct service service;
 
-	if (check_user(err) < 0 || state_directory_open(&state, options->root, err) < 0)
+	if (state_directory_open(&state, options->root, err) < 0)
 		return -1;
 
 	int in_charge = daemon_take_charge(&state, err);
@@ -124,6 +120,8 @@ static int serve(const struct options *options, int *report_fd, struct error *er
 	if (in_charge <= 0)
 		return in_charge;
 	if (options->daemon && daemon_redirect(&state, err) < 0)
+		return -1;
+	if (rootless_enter(&state, err) < 0)
 		return -1;
 	if (chdir("/") < 0)
 		return error_sys(err, "cannot change to /");
@@ -209,6 +207,10 @@ static int configure(struct options *options, struct error *err)
 	struct config *config = &options->config;
 
 	config_set_defaults(config);
+	if (!options->root && default_root_find(options->default_root, err) < 0)
+		return -1;
+	if (!options->root)
+		options->root = options->default_root;
 	if (settle_options(options, err) < 0)
 		return -1;
 	if (load_config_file(options, err) < 0)
@@ -252,7 +254,7 @@ static int complain(const struct error *err, int status)
 
 int main(int argc, char **argv)
 {
-	struct options options = { .root = "/var/lib/sessiond" };
+	struct options options = { 0 };
 	struct error err;
 
 	if (read_options(argc, argv, &options, &err) < 0) {

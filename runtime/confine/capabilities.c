@@ -3,6 +3,9 @@
 #include <cap-ng.h>
 #include <sys/prctl.h>
 
+#include "runtime/confine/id_range.h"
+#include "runtime/confine/privilege.h"
+
 static void start_empty(void)
 {
 	/* libcap-ng remembers the thread that loaded it, which after clone3 is another. */
@@ -32,6 +35,10 @@ int capabilities_keep_only(const int *keep, size_t count, struct error *err)
 
 int capabilities_become_user(uid_t id, struct error *err)
 {
+	if (privilege_held()->single_id)
+		return capabilities_keep_only(NULL, 0, err);
+	if (privilege_held()->rootless)
+		id = ID_RANGE_SIZE;
 	start_empty();
 	if (capng_change_id(id, id, CAPNG_DROP_SUPP_GRP | CAPNG_CLEAR_BOUNDING) < 0)
 		return error_sys(err, "cannot become user %u", id);

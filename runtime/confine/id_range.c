@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 #include <stdbool.h>
+#include <sys/eventfd.h>
+
+#include "runtime/confine/privilege.h"
 
 #define LOCK_FILE "/run/sessiond.ids"
 
@@ -38,8 +41,21 @@ static bool try_claim(int fd, uid_t first)
 	return false;
 }
 
+/* A rootless manager has one range, which all share. Its claims are descriptors of nothing. */
+static int claim_nothing(struct error *err)
+{
+	int fd = eventfd(0, EFD_CLOEXEC);
+
+	return fd < 0 ? error_sys(err, "cannot claim user ids") : fd;
+}
+
 int id_range_claim(struct id_pool *pool, uid_t *first, struct error *err)
 {
+	if (privilege_held()->rootless) {
+		*first = 0;
+		return claim_nothing(err);
+	}
+
 	AUTO_CLOSE int fd = open_lock_file(err);
 	if (fd < 0)
 		return -1;
@@ -55,6 +71,9 @@ int id_range_claim(struct id_pool *pool, uid_t *first, struct error *err)
 
 int id_range_rejoin(uid_t first, struct error *err)
 {
+	if (privilege_held()->rootless)
+		return claim_nothing(err);
+
 	struct flock share = byte_of(first, F_RDLCK);
 	AUTO_CLOSE int fd = open_lock_file(err);
 

@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 
 #include "runtime/base/file.h"
+#include "runtime/confine/id_range.h"
+#include "runtime/confine/privilege.h"
 
 struct founder {
 	int proc_fd;
@@ -47,7 +49,14 @@ static int write_map(int proc_fd, pid_t pid, const char *file, unsigned first,
 	char path[64], line[64];
 
 	snprintf(path, sizeof(path), "%d/%s", pid, file);
-	snprintf(line, sizeof(line), "%u %u %u\n", first, map->host_id, map->count);
+
+	/* No line may span two of the parent's. */
+	if (!privilege_held()->rootless)
+		snprintf(line, sizeof(line), "%u %u %u\n", first, map->host_id, map->count);
+	else if (privilege_held()->single_id || map->count == 1)
+		snprintf(line, sizeof(line), "%u 0 1\n", first);
+	else
+		snprintf(line, sizeof(line), "0 0 1\n1 1 %d\n", ID_RANGE_SIZE - 1);
 	return file_write_at(proc_fd, path, line);
 }
 
@@ -76,7 +85,38 @@ static int explain_refusal(struct error *err)
 				 "user.max_net_namespaces, or destroy some sessions");
 }
 
-int user_namespace_create(int proc_fd, const struct id_map *map, int *netns_fd, struct error *err)
+__attribute__((no_sanitize("address"))) static int await_death(void *parent)
+{
+	syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+	while (syscall(SYS_getppid) == *(pid_t *)parent)
+		syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+	return 0;
+}
+
+/* A zombie's files in /proc are real root's, so this founder lives until it has been mapped. */
+static int create_rootless(int proc_fd, const struct id_map *map, int *netns_fd, struct error *err)
+{
+	_Alignas(16) char stack[16384];
+	const int flags = CLONE_VM | CLONE_FILES | CLONE_NEWUSER | (netns_fd ? CLONE_NEWNET : 0);
+	pid_t self = getpid();
+	pid_t pid = clone(await_death, stack + sizeof(stack), flags | SIGCHLD, &self);
+	char path[64];
+
+	if (pid < 0)
+		return explain_refusal(err);
+
+	AUTO_CLOSE int fd = map_and_open(proc_fd, pid, map, err);
+	snprintf(path, sizeof(path), "%d/ns/net", pid);
+	if (fd >= 0 && netns_fd && (*netns_fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC)) < 0) {
+		error_sys(err, "cannot open the new network namespace");
+		close_fd(&fd);
+	}
+	kill(pid, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+	return take_fd(&fd);
+}
+
+static int create_as_root(int proc_fd, const struct id_map *map, int *netns_fd, struct error *err)
 {
 	_Alignas(16) char stack[16384];
 	struct founder founder = {
@@ -99,10 +139,17 @@ int user_namespace_create(int proc_fd, const struct id_map *map, int *netns_fd, 
 	return fd;
 }
 
+int user_namespace_create(int proc_fd, const struct id_map *map, int *netns_fd, struct error *err)
+{
+	return (privilege_held()->rootless ? create_rootless : create_as_root)(proc_fd, map,
+									       netns_fd, err);
+}
+
 int user_namespace_enter(int userns_fd, struct error *err)
 {
-	if (setns(userns_fd, CLONE_NEWUSER) < 0 || setgroups(0, NULL) < 0 ||
-	    setresgid(0, 0, 0) < 0 || setresuid(0, 0, 0) < 0)
+	if (setns(userns_fd, CLONE_NEWUSER) < 0 ||
+	    (!privilege_held()->single_id && setgroups(0, NULL) < 0) || setresgid(0, 0, 0) < 0 ||
+	    setresuid(0, 0, 0) < 0)
 		return error_sys(err, "cannot enter the user namespace");
 	return 0;
 }
@@ -111,7 +158,8 @@ int user_namespace_map_mount(int userns_fd, int tree_fd, struct error *err)
 {
 	struct mount_attr attr = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = userns_fd };
 
-	if (mount_setattr(tree_fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &attr, sizeof(attr)) == 0)
+	if (privilege_held()->rootless ||
+	    mount_setattr(tree_fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &attr, sizeof(attr)) == 0)
 		return 0;
 	if (errno != EINVAL)
 		return error_sys(err, "cannot make an idmapped mount");

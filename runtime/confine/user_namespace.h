@@ -1,6 +1,6 @@
 /*
- * User namespaces and idmapped mounts over ranges of host ids. With id_range.h, these are the
- * steps that only real root can take.
+ * User namespaces and idmapped mounts over ranges of host ids. Only real root can choose ids: in a
+ * rootless manager (privilege.h) every namespace has the manager's own, so no mount needs mapping.
  */
 #pragma once
 

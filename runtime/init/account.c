@@ -12,6 +12,7 @@
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 
+#include "runtime/base/file.h"
 #include "runtime/base/text.h"
 #include "runtime/confine/id_range.h"
 
@@ -159,11 +160,34 @@ static int keep_only_low_ports(void)
 	return prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_NET_BIND_SERVICE, 0, 0);
 }
 
+/* So it is under a rootless manager without subordinate ids, where groups cannot be set at all. */
+static bool root_is_alone(void)
+{
+	char text[16];
+
+	return file_read_at(AT_FDCWD, "/proc/self/setgroups", text, sizeof(text)) > 0 &&
+	       text_starts_with(text, "deny");
+}
+
+static int stay_root(const struct account *account, struct error *err)
+{
+	if (account->uid == 0 && account->gid == 0)
+		return 0;
+	error_set(err, ERROR_UNSUPPORTED,
+		  "cannot become user %u and group %u: the manager has no subordinate ids, so its "
+		  "sessions have only root",
+		  account->uid, account->gid);
+	return error_remedy(err, "use --user 0, or see `sessionctl doctor`");
+}
+
 int account_become(const struct account *account, struct error *err)
 {
-	if (setgroups(account->group_count, account->groups) < 0 || setgid(account->gid) < 0 ||
-	    prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) < 0 || setuid(account->uid) < 0 ||
-	    (account->uid != 0 && keep_only_low_ports() < 0))
+	int grouped = setgroups(account->group_count, account->groups);
+
+	if (grouped < 0 && errno == EPERM && root_is_alone())
+		return stay_root(account, err);
+	if (grouped < 0 || setgid(account->gid) < 0 || prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) < 0 ||
+	    setuid(account->uid) < 0 || (account->uid != 0 && keep_only_low_ports() < 0))
 		return error_sys(err, "cannot become user %u and group %u", account->uid,
 				 account->gid);
 	return 0;

@@ -1,10 +1,10 @@
 #include "runtime/manager/port_socket.h"
 
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sched.h>
 #include <sys/socket.h>
+
+#include "runtime/confine/network_visit.h"
 
 union address {
 	struct sockaddr any;
@@ -12,20 +12,22 @@ union address {
 	struct sockaddr_in6 v6;
 };
 
-/* A socket stays in the namespace where it was made. */
+struct order {
+	int family, fd;
+};
+
+static void make_socket(void *context)
+{
+	struct order *order = context;
+
+	order->fd = socket(order->family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
 static int socket_inside(int pidfd, int family)
 {
-	AUTO_CLOSE int home_fd = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	struct order order = { family, -1 };
 
-	if (home_fd < 0 || setns(pidfd, CLONE_NEWNET) < 0)
-		return -1;
-
-	int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
-	/* A manager left inside a session would make all its later sockets there. */
-	if (setns(home_fd, CLONE_NEWNET) < 0)
-		abort();
-	return fd;
+	return network_visit(pidfd, make_socket, &order) < 0 ? -1 : order.fd;
 }
 
 int port_socket_dial(int pidfd, int family, uint16_t port)

@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/statfs.h>
 
 #include "runtime/base/text.h"
+#include "runtime/confine/privilege.h"
 #include "runtime/confine/user_namespace.h"
 #include "runtime/sandbox/mount.h"
 #include "runtime/sandbox/mount_point.h"
@@ -51,6 +54,20 @@ static int open_source(const struct host_mount *mount, struct stat *status, stru
 	return error_set(err, ERROR_INVALID, "it is neither a file nor a folder");
 }
 
+/* mount_point.c takes every writable overlay for the session's own. */
+static int refuse_writable_overlay(const struct host_tree *tree, const struct host_mount *mount,
+				   struct error *err)
+{
+	struct statfs filesystem;
+
+	if (fstatfs(tree->fd, &filesystem) < 0)
+		return error_sys(err, "cannot examine it");
+	if (mount->mode != MOUNT_RW || filesystem.f_type != OVERLAYFS_SUPER_MAGIC)
+		return 0;
+	error_set(err, ERROR_UNSUPPORTED, "it is on an overlay filesystem");
+	return error_remedy(err, "mount it ro or cow, or use a folder on another filesystem");
+}
+
 static int map_owner(const struct host_tree *tree, const struct host_mount *mount,
 		     const struct host_tree_options *options, struct error *err)
 {
@@ -71,7 +88,9 @@ static int map_owner(const struct host_tree *tree, const struct host_mount *moun
 
 bool host_tree_writes_as_root(const struct host_tree *tree, const struct host_mount *mount)
 {
-	return mount->mode == MOUNT_RW && (tree->status.st_uid == 0 || tree->status.st_gid == 0);
+	/* A rootless session writes as its user, whoever owns the folder. */
+	return mount->mode == MOUNT_RW &&
+	       (privilege_held()->rootless || tree->status.st_uid == 0 || tree->status.st_gid == 0);
 }
 
 int host_tree_open(struct host_tree *tree, const struct host_mount *mount,
@@ -89,6 +108,8 @@ int host_tree_open(struct host_tree *tree, const struct host_mount *mount,
 			       MOUNT_PLAIN | (mount->mode == MOUNT_RW ? 0 : MOUNT_ATTR_RDONLY));
 	if (tree->fd < 0)
 		return error_sys(err, "cannot copy its mount");
+	if (privilege_held()->rootless)
+		return refuse_writable_overlay(tree, mount, err);
 	return map_owner(tree, mount, options, err);
 }
 

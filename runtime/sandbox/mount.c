@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "runtime/confine/privilege.h"
+
 int mount_new(const char *type, const char *const *options, unsigned attributes)
 {
 	AUTO_CLOSE int context = fsopen(type, FSOPEN_CLOEXEC);
@@ -9,7 +11,8 @@ int mount_new(const char *type, const char *const *options, unsigned attributes)
 	if (context < 0 || fsconfig(context, FSCONFIG_SET_STRING, "source", type, 0) < 0)
 		return -1;
 	for (; options && *options; options += 2)
-		if (fsconfig(context, FSCONFIG_SET_STRING, options[0], options[1], 0) < 0)
+		if (fsconfig(context, options[1] ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG,
+			     options[0], options[1], 0) < 0)
 			return -1;
 	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
 		return -1;
@@ -18,10 +21,12 @@ int mount_new(const char *type, const char *const *options, unsigned attributes)
 
 int mount_new_overlay(const char *lower, const char *upper, const char *work)
 {
-	/* dpkg and npm rename directories, which needs redirect_dir. */
+	/* dpkg and npm rename directories, which needs redirect_dir, and that needs real root. */
+	const bool rootless = privilege_held()->rootless;
+	const char *key = rootless ? "userxattr" : "redirect_dir", *value = rootless ? NULL : "on";
 	const char *options[] = {
-		"lowerdir", lower,   "upperdir", upper,      "workdir", work, "redirect_dir",
-		"on",       "index", "off",      "metacopy", "off",     NULL,
+		"lowerdir", lower,   "upperdir", upper,      "workdir", work, key,
+		value,      "index", "off",      "metacopy", "off",     NULL,
 	};
 
 	return mount_new("overlay", options, MOUNT_PLAIN);

@@ -8,7 +8,10 @@
 #define MOUNT_PLAIN (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
 #define MOUNT_INERT (MOUNT_PLAIN | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY)
 
-/* Returns a new, detached filesystem. `options` holds keys and values in turn, then NULL. */
+/*
+ * Returns a new, detached filesystem. `options` holds keys and values in turn, then NULL. A flag's
+ * value is NULL.
+ */
 MUST_CHECK int mount_new(const char *type, const char *const *options, unsigned attributes);
 
 /* The three paths start from the working directory. */

@@ -4,11 +4,17 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include "runtime/confine/privilege.h"
+
 static int check_entry(const FTSENT *entry, struct error *err)
 {
 	if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS) {
 		errno = entry->fts_errno;
-		return errno == ENOENT ? 0 : error_sys(err, "cannot check %s", entry->fts_path);
+
+		/* What a rootless manager may not read belongs to another user. */
+		if (errno == ENOENT || (errno == EACCES && privilege_held()->rootless))
+			return 0;
+		return error_sys(err, "cannot check %s", entry->fts_path);
 	}
 	if (entry->fts_info != FTS_F)
 		return 0;

@@ -8,6 +8,7 @@
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
 #include "runtime/base/units.h"
+#include "runtime/confine/privilege.h"
 #include "runtime/sandbox/loop_device.h"
 #include "runtime/sandbox/mount.h"
 
@@ -48,6 +49,9 @@ static int open_ext4(struct error *err)
 
 int volume_image_check_host(struct error *err)
 {
+	if (privilege_need_real_root("volumes", err) < 0)
+		return -1;
+
 	AUTO_CLOSE int context = open_ext4(err);
 
 	return context < 0 || !find_mke2fs(err) ? -1 : loop_device_check_host(err);

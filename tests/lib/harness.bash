@@ -25,6 +25,8 @@ bats_load_library bats-assert
 . "$REPO/tests/lib/node.bash"
 # shellcheck source=tests/lib/tls.bash
 . "$REPO/tests/lib/tls.bash"
+# shellcheck source=tests/lib/users.bash
+. "$REPO/tests/lib/users.bash"
 
 export PROMTOOL=$REPO/build/test-tools/promtool # fetched if a test file names this variable
 
