@@ -119,6 +119,10 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) $(INSTRUMENT) -c -o $@ $<
 
+# The assembler reads these, so neither the compiler's list of dependencies nor ccache sees them.
+$(BUILD)/obj/runtime/api/front/console_files.o: $(wildcard runtime/api/console/*)
+$(BUILD)/obj/runtime/api/front/console_files.o: export CCACHE_DISABLE := 1
+
 $(BUILD)/static/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) $(INSTRUMENT_STATIC) -c -o $@ $<

@@ -577,6 +577,14 @@ const struct command commands[] = {
 		.examples = "sessionctl token revoke $id",
 	},
 	{
+		.name = "console",
+		.option_sets = SET_JSON,
+		.run = command_console,
+		.summary = "Watch sessions and decide approvals in a browser",
+		.examples = "sessionctl console\n"
+			    "BROWSER=firefox sessionctl console",
+	},
+	{
 		.name = "doctor",
 		.option_sets = SET_JSON,
 		.run = command_doctor,

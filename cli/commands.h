@@ -66,4 +66,5 @@ command_runner command_image_import, command_image_ls, command_image_inspect, co
 command_runner command_image_pull, command_image_build, command_image_export, command_image_prune;
 command_runner command_snapshot;
 command_runner command_doctor, command_shutdown;
+command_runner command_console;
 command_runner command_help;

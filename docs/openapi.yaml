@@ -795,6 +795,34 @@ paths:
           description: The checks
           content: {application/json: {schema: {$ref: "#/components/schemas/Examination"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/console:
+    post:
+      operationId: openConsole
+      summary: Serve the console on the manager's loopback, for as long as this request lasts
+      x-authority: operator
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties: {ttl: {$ref: "#/components/schemas/Duration"}}
+      responses:
+        "200":
+          description: Lines; `opened`, then `signed_in` if the code is used, then `done`
+          content:
+            application/x-ndjson:
+              x-item:
+                type: object
+                additionalProperties: false
+                required: [type]
+                properties:
+                  type: {enum: [opened, signed_in, done]}
+                  url: {type: string}
+                  code: {type: string}
+                  expires_at: {$ref: "#/components/schemas/Time"}
+                  console: {type: object, properties: {reason: {enum: [ttl, unused]}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/shutdown:
     post:
       operationId: shutdown

@@ -28,7 +28,9 @@ struct front_process {
 	struct manager *manager;
 	struct http_server *server;
 	const struct config *config;
+	const struct front_gate *gate; /* or NULL */
 	struct front_settings settings;
+	char address[FRONT_ADDRESS_TEXT_SIZE];
 	char path[PATH_MAX];
 	int ids_fd, listener_fd, tls_fds[TLS_FILE_COUNT];
 
@@ -84,8 +86,8 @@ static void on_asked(void *context)
 	struct front_process *process = context;
 	struct error err;
 
-	if (front_questions_answer(process->control_fd, process->manager, process->server, &err) <
-	    0)
+	if (front_questions_answer(process->control_fd, process->manager, process->server,
+				   process->gate, &err) < 0)
 		replace(process, &err);
 }
 
@@ -148,7 +150,6 @@ static int await_ready(struct front_process *process, struct error *err)
 static int open_listener(struct front_process *process, struct error *err)
 {
 	const struct config *config = process->config;
-	char text[FRONT_ADDRESS_TEXT_SIZE];
 	union front_address address;
 
 	if (front_address_parse(config->listen, &address, err) < 0)
@@ -167,8 +168,9 @@ static int open_listener(struct front_process *process, struct error *err)
 	process->listener_fd = front_listener_open(&address, process->settings.timeout_ms, err);
 	if (process->listener_fd < 0)
 		return -1;
-	log_line("listening on %s://%s", config->tls_key ? "https" : "http",
-		 front_address_format(text, &address));
+	log_line("%s on %s://%s", process->gate ? "serving a console" : "listening",
+		 config->tls_key ? "https" : "http",
+		 front_address_format(process->address, &address));
 	return 0;
 }
 
@@ -188,6 +190,18 @@ static int launch(struct front_process *process, struct error *err)
 struct front_process *front_process_start(struct manager *manager, struct http_server *server,
 					  const struct config *config, struct error *err)
 {
+	return front_process_start_gated(manager, server, config, NULL, err);
+}
+
+const char *front_process_address(const struct front_process *process)
+{
+	return process->address;
+}
+
+struct front_process *front_process_start_gated(struct manager *manager, struct http_server *server,
+						const struct config *config,
+						const struct front_gate *gate, struct error *err)
+{
 	struct front_process *process = malloc(sizeof(*process));
 
 	if (!process) {
@@ -198,6 +212,7 @@ struct front_process *front_process_start(struct manager *manager, struct http_s
 		.manager = manager,
 		.server = server,
 		.config = config,
+		.gate = gate,
 		.settings.timeout_ms = config->client_timeout_ms ?: DEFAULT_TIMEOUT_MS,
 		.settings.max_connections = config->max_connections ?: DEFAULT_MAX_CONNECTIONS,
 		.ids_fd = -1,
@@ -238,7 +253,7 @@ void front_process_stop(struct front_process *process)
 	if (!process)
 		return;
 	wakeup_stop(&process->restart);
-	end_front(process, STOP_WAIT_MS);
+	end_front(process, process->gate ? 0 : STOP_WAIT_MS);
 	close_fd(&process->listener_fd);
 	close_fd(&process->tls_fds[TLS_CERTIFICATE]);
 	close_fd(&process->tls_fds[TLS_KEY]);

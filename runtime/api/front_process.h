@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "runtime/api/front_questions.h"
 #include "runtime/api/http_server.h"
 #include "runtime/manager/manager.h"
 
@@ -10,6 +11,14 @@ struct front_process;
 /* Returns once it serves `config->listen`. All three are borrowed. */
 struct front_process *front_process_start(struct manager *manager, struct http_server *server,
 					  const struct config *config, struct error *err);
+
+/* The same, for one that admits whom `gate` does, and that is stopped without a moment's grace. */
+struct front_process *front_process_start_gated(struct manager *manager, struct http_server *server,
+						const struct config *config,
+						const struct front_gate *gate, struct error *err);
+
+/* As ADDRESS:PORT, with the port that was chosen. */
+const char *front_process_address(const struct front_process *process);
 
 /* Reads the certificate and key again. If they are not usable it logs why, and keeps the old. */
 void front_process_reload(struct front_process *process);

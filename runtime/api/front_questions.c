@@ -34,7 +34,7 @@ static int send_answer(int fd, struct front_answer *answer, bool yes, int socket
 }
 
 int front_questions_answer(int fd, struct manager *manager, struct http_server *server,
-			   struct error *err)
+			   const struct front_gate *gate, struct error *err)
 {
 	struct front_question question;
 	struct message message = { .payload = &question, .length = sizeof(question) };
@@ -56,6 +56,8 @@ int front_questions_answer(int fd, struct manager *manager, struct http_server *
 	if (message.type == FRONT_PING)
 		return send_answer(fd, &answer, true, -1, err);
 
-	AUTO_CLOSE int socket_fd = admit(manager, server, question.digest, &answer.refusal);
+	AUTO_CLOSE int socket_fd =
+		gate ? gate->admit(gate->context, question.digest, &answer.refusal)
+		     : admit(manager, server, question.digest, &answer.refusal);
 	return send_answer(fd, &answer, socket_fd >= 0, socket_fd, err);
 }

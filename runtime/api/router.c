@@ -3,6 +3,7 @@
 #include <event2/buffer.h>
 #include <string.h>
 
+#include "runtime/api/local_console.h"
 #include "runtime/api/routes.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/fields.h"
@@ -57,7 +58,7 @@ static int authorize(const struct call *call, struct error *err)
 	snprintf(label, sizeof(label), "%s %s", call->route->method, call->route->path);
 	metrics_count(call->manager, METRIC_REQUESTS, label);
 	if (call->caller.authority <= call->route->needs)
-		return 0;
+		return local_console_authorize(call, err);
 	error_set(err, ERROR_FORBIDDEN, "this route is for %s", holders[call->route->needs]);
 	return error_remedy(err, "ask whoever gave you this token to do it, or for a wider token");
 }

@@ -78,7 +78,9 @@ static struct event_base *new_event_base(void)
 int service_open(struct service *service, const struct state_directory *state,
 		 const struct config *config, struct error *err)
 {
-	*service = (struct service){ .state = state, .base = new_event_base(), .signal_fd = -1 };
+	*service = (struct service){
+		.state = state, .config = config, .base = new_event_base(), .signal_fd = -1
+	};
 	if (!service->base)
 		return error_sys(err, "cannot make an event loop");
 	wakeup_init(&service->stopping, service->base, continue_stopping, service);

@@ -7,6 +7,7 @@
 /* Starts zeroed. */
 struct service {
 	const struct state_directory *state;
+	const struct config *config;
 	struct event_base *base;
 	struct manager *manager;
 	struct http_server server;

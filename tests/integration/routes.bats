@@ -75,6 +75,7 @@ requests() {
 		DELETE /v1/tokens/*|/v1/tokens/$TOKEN_ID||404
 		GET /healthz|/healthz||200
 		GET /metrics|/metrics||403
+		POST /v1/console|/v1/console||403
 		GET /v1/doctor|/v1/doctor||403
 		POST /v1/shutdown|/v1/shutdown||403
 	END

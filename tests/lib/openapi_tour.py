@@ -176,6 +176,7 @@ def failures():
 
 def the_manager():
     assert call("health")["version"] == openapi.DOCUMENT["info"]["version"]
+    call("openConsole", {"ttl": "1ms"})
     for name in "metrics", "doctor", "shutdown":
         call(name)
 

@@ -1,6 +1,7 @@
 #include "runtime/api/front/conversation.h"
 
 #include "runtime/api/front/admission.h"
+#include "runtime/api/front/console_files.h"
 #include "runtime/api/http_status.h"
 
 #define HEALTHY "{\"status\":\"ok\",\"version\":\"" VERSION "\"}"
@@ -56,6 +57,11 @@ static int parse(struct conversation *talk, struct error *err)
 		return 0;
 	if (talk->request.progress == HTTP_IN_HEAD)
 		return held < WINDOW_SIZE ? 0 : http_parser_head_too_large(err);
+	if (console_files_match(&talk->request.head)) {
+		talk->phase = may_keep_alive(talk) ? PHASE_ANSWERED : PHASE_CLOSING;
+		console_files_reply(&talk->request.head, !may_keep_alive(talk), &talk->output);
+		return 0;
+	}
 
 	int question = admission_question(&talk->request.head, talk->digest, err);
 	if (question < 0)

@@ -1,0 +1,88 @@
+#include "runtime/api/front/console_files.h"
+
+#include <stdio.h>
+
+#include "runtime/api/http_status.h"
+
+/* A reply is put in the output window whole: this leaves 2 KiB of it for the head. */
+#define LARGEST_FILE 30720
+_Static_assert(LARGEST_FILE + 2048 <= WINDOW_SIZE, "a file and its head fit in a window");
+
+#define SCRIPT "text/javascript; charset=utf-8"
+
+#define FILES(X)                                                                                   \
+	X(page, "", "index.html", "text/html; charset=utf-8")                                      \
+	X(style, "console.css", "console.css", "text/css; charset=utf-8")                          \
+	X(icon, "icon.svg", "icon.svg", "image/svg+xml")                                           \
+	X(start, "main.js", "main.js", SCRIPT)                                                     \
+	X(api, "api.js", "api.js", SCRIPT)                                                         \
+	X(dom, "dom.js", "dom.js", SCRIPT)                                                         \
+	X(format, "format.js", "format.js", SCRIPT)                                                \
+	X(approvals, "approvals.js", "approvals.js", SCRIPT)                                       \
+	X(list, "session_list.js", "session_list.js", SCRIPT)                                      \
+	X(view, "session_view.js", "session_view.js", SCRIPT)                                      \
+	X(log, "event_log.js", "event_log.js", SCRIPT)
+
+#define QUOTE(text) #text
+#define QUOTE_VALUE(macro) QUOTE(macro)
+
+/* The build fails if a file is too large. */
+#define EMBED(symbol, path, file, type)                                                            \
+	extern const char console_##symbol[];                                                      \
+	__asm__(".pushsection .rodata\n"                                                           \
+		"console_" #symbol ": .incbin \"runtime/api/console/" file "\"\n"                  \
+		".byte 0\n"                                                                        \
+		".if . - console_" #symbol                                                         \
+		" > " QUOTE_VALUE(LARGEST_FILE) "\n"                                               \
+						".error \"" file                                   \
+						" is too large: split it\"\n.endif\n.popsection");
+#define ROW(symbol, path, file, type) { "/console/" path, type, console_##symbol },
+
+FILES(EMBED)
+
+static const struct file {
+	const char *path, *type, *text;
+} files[] = { FILES(ROW) };
+
+/* Trusted types make every way of turning a string into markup or script throw. */
+#define PROTECTIONS                                                                                \
+	"Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "       \
+	"img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "                \
+	"frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'\r\n"     \
+	"X-Frame-Options: DENY\r\nReferrer-Policy: no-referrer\r\n"                                \
+	"Cross-Origin-Opener-Policy: same-origin\r\nCross-Origin-Resource-Policy: same-origin\r\n"
+
+static const struct file *find(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		if (strcmp(files[i].path, path) == 0)
+			return &files[i];
+	return NULL;
+}
+
+bool console_files_match(const struct http_head *head)
+{
+	const char *path = json_string_value(head->target);
+
+	return (strcmp(head->method, "GET") == 0 || strcmp(head->method, "HEAD") == 0) &&
+	       (find(path) || strcmp(path, "/console") == 0);
+}
+
+void console_files_reply(const struct http_head *head, bool closes, struct window *output)
+{
+	static const struct file signpost = { .type = "text/plain", .text = "" };
+	const struct file *file = find(json_string_value(head->target)) ?: &signpost;
+	size_t room = window_make_room(output);
+
+	/* The redirect is relative, so that it holds behind a proxy that adds a prefix. */
+	int length = snprintf(
+		window_tail(output), room,
+		"HTTP/1.1 %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n" HTTP_COMMON_HEADERS
+			PROTECTIONS "%s\r\n%s",
+		file == &signpost ? "302 Found\r\nLocation: console/" : "200 OK", file->type,
+		strlen(file->text), closes ? "Connection: close\r\n" : "",
+		strcmp(head->method, "HEAD") == 0 ? "" : file->text);
+
+	if ((size_t)length < room)
+		output->end += length;
+}
