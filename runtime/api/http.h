@@ -53,6 +53,10 @@ void http_reply(struct http_connection *http, int status, const char *type, cons
 		size_t length);
 void http_reply_json(struct http_connection *http, int status, const json_t *body);
 
+/* Gives this exchange's errors another form than ours. It is called before any reply has begun. */
+typedef void http_error_writer(struct http_connection *http, const struct error *err);
+void http_set_error_writer(struct http_connection *http, http_error_writer *writer);
+
 /* If a reply has begun, all it can do is cut it short. */
 void http_reply_error(struct http_connection *http, const struct error *err);
 

@@ -90,6 +90,11 @@ void http_reply_json(struct http_connection *http, int status, const json_t *bod
 		check(http, evbuffer_add_buffer(http->output, text));
 }
 
+void http_set_error_writer(struct http_connection *http, http_error_writer *writer)
+{
+	http->exchange.write_error = writer;
+}
+
 void http_reply_error(struct http_connection *http, const struct error *err)
 {
 	AUTO_JSON json_t *body = json_from_error(err);
@@ -97,7 +102,10 @@ void http_reply_error(struct http_connection *http, const struct error *err)
 	if (http->exchange.reply == REPLY_NOT_BEGUN) {
 		if (http->exchange.call)
 			http->server->service->on_error_reply(http->exchange.call, err);
-		http_reply_json(http, error_http_status(err->code), body);
+		if (http->exchange.write_error)
+			http->exchange.write_error(http, err);
+		else
+			http_reply_json(http, error_http_status(err->code), body);
 	} else if (http->exchange.reply != REPLY_FINISHED) {
 		/* With no last chunk, the client knows that the reply is not whole. */
 		http->exchange.closes = true;

@@ -30,6 +30,7 @@ struct http_exchange {
 	enum reply_phase reply;
 	bool closes; /* the connection cannot carry another */
 	enum tunnel_output tunnel_output;
+	http_error_writer *write_error; /* or NULL */
 	char extra_headers[256];
 };
 

@@ -12,6 +12,7 @@ const char *http_status_phrase(int status)
 		{ 200, "OK" },
 		{ 201, "Created" },
 		{ 202, "Accepted" },
+		{ 204, "No Content" },
 		{ 400, "Bad Request" },
 		{ 401, "Unauthorized" },
 		{ 403, "Forbidden" },
@@ -21,6 +22,7 @@ const char *http_status_phrase(int status)
 		{ 413, "Content Too Large" },
 		{ 422, "Unprocessable Content" },
 		{ 429, "Too Many Requests" },
+		{ 502, "Bad Gateway" },
 		{ 503, "Service Unavailable" },
 		{ 507, "Insufficient Storage" },
 	};

@@ -1,5 +1,5 @@
 /* A session's files: bytes and trees both ways, and the operations on names. */
-#include "runtime/api/routes.h"
+#include "runtime/api/routes_files.h"
 
 #include <event2/buffer.h>
 #include <sys/param.h>
@@ -91,14 +91,11 @@ static int read_request(const struct call *call, struct file_request *request, s
 	    call_query_flag(call, "replace", &request->replace, err) < 0 ||
 	    call_page(call, &request->page, err) < 0)
 		return -1;
-	if (!file_verb_downloads(request->verb) || !http_request(call->http)->is_version_1_0)
-		return 0;
-	error_set(err, ERROR_INVALID,
-		  "HTTP/1.0 cannot tell a whole download from one that was cut");
-	return error_remedy(err, "use HTTP/1.1");
+	return 0;
 }
 
-static int serve(struct call *call, enum file_verb verb, struct error *err)
+int routes_files_perform(struct call *call, struct session *session,
+			 const struct file_request *request, struct error *err)
 {
 	static const struct file_hooks file_hooks = { on_data, on_writable, on_done };
 	static const struct http_hooks uploading = { .on_input = on_input,
@@ -106,12 +103,13 @@ static int serve(struct call *call, enum file_verb verb, struct error *err)
 						     .on_close = on_close };
 	static const struct http_hooks answering = { .on_drained = on_drained,
 						     .on_close = on_close };
-	struct file_request request = { .verb = verb, .mtime = -1 };
-	struct session *session =
-		session_find(call->manager, &call->caller, call->operands[0], err);
+	enum file_verb verb = request->verb;
 
-	if (!session || read_request(call, &request, err) < 0)
-		return -1;
+	if (file_verb_downloads(verb) && http_request(call->http)->is_version_1_0) {
+		error_set(err, ERROR_INVALID,
+			  "HTTP/1.0 cannot tell a whole download from one that was cut");
+		return error_remedy(err, "use HTTP/1.1");
+	}
 
 	struct transfer *transfer = call_defer(
 		call, file_verb_uploads(verb) ? &uploading : &answering, sizeof(*transfer), err);
@@ -121,8 +119,19 @@ static int serve(struct call *call, enum file_verb verb, struct error *err)
 	transfer->content_type =
 		verb == FILE_READ ? "application/octet-stream" : "application/x-tar";
 	transfer->operation =
-		file_operation_start(session, &call->caller, &request, &file_hooks, transfer, err);
+		file_operation_start(session, &call->caller, request, &file_hooks, transfer, err);
 	return transfer->operation ? 0 : -1;
+}
+
+static int serve(struct call *call, enum file_verb verb, struct error *err)
+{
+	struct file_request request = { .verb = verb, .mtime = -1 };
+	struct session *session =
+		session_find(call->manager, &call->caller, call->operands[0], err);
+
+	if (!session || read_request(call, &request, err) < 0)
+		return -1;
+	return routes_files_perform(call, session, &request, err);
 }
 
 #define SERVER(name, verb)                                                                         \

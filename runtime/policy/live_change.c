@@ -10,6 +10,7 @@ void live_change_clear(struct live_change *change)
 {
 	allowlist_free(change->list);
 	allowlist_free(change->named);
+	allowlist_free(change->withdrawn);
 	json_decref(change->changed);
 	json_decref(change->unchanged);
 	*change = (struct live_change){ 0 };
@@ -133,16 +134,9 @@ static int keep_lock(struct live_change *change, const struct allowlist *list, b
 	return allowlist_set_bound(change->list, LIST_LOCK, list, NULL, err);
 }
 
-static int grant(const struct allowlist *list, bool locked, json_t *hosts, bool approved,
-		 struct live_change *change, struct error *err)
+static int add_named(const struct allowlist *list, bool approved, struct live_change *change,
+		     struct error *err)
 {
-	if (read_hosts(hosts, change, err) < 0 ||
-	    network_settings_read_hosts(hosts, change->named, LIST_ALLOW, err) < 0)
-		return -1;
-	change->list = allowlist_filter(list, is_not_lifted,
-					&(struct lifting){ list, change->named }, err);
-	if (keep_lock(change, list, locked, err) < 0)
-		return -1;
 	for (size_t i = 0; i < allowlist_count(change->named, LIST_DENY); i++) {
 		const struct host_pattern *host = allowlist_entry(change->named, LIST_DENY, i);
 		bool is_new =
@@ -154,6 +148,19 @@ static int grant(const struct allowlist *list, bool locked, json_t *hosts, bool 
 			return -1;
 	}
 	return 0;
+}
+
+static int grant(const struct allowlist *list, bool locked, json_t *hosts, bool approved,
+		 struct live_change *change, struct error *err)
+{
+	if (read_hosts(hosts, change, err) < 0 ||
+	    network_settings_read_hosts(hosts, change->named, LIST_ALLOW, err) < 0)
+		return -1;
+	change->list = allowlist_filter(list, is_not_lifted,
+					&(struct lifting){ list, change->named }, err);
+	if (keep_lock(change, list, locked, err) < 0)
+		return -1;
+	return add_named(list, approved, change, err);
 }
 
 int live_change_allow(const struct allowlist *list, bool locked, json_t *hosts,
@@ -202,4 +209,63 @@ int live_change_revoke(const struct allowlist *list, bool locked, json_t *hosts,
 			return -1;
 	}
 	return 0;
+}
+
+static bool is_permanent(const void *list, enum list_side side, const struct host_pattern *entry)
+{
+	return side != LIST_ALLOW && side != LIST_REVOKED &&
+	       (side != LIST_DENY || !allowlist_holds(list, LIST_REVOKED, entry));
+}
+
+/* Unlike a revocation, each holds even if it meets no entry: a name may lead to its addresses. */
+static int deny_all(struct allowlist *list, const struct allowlist *hosts, struct error *err)
+{
+	for (size_t i = 0; i < allowlist_count(hosts, LIST_DENY); i++) {
+		const struct host_pattern *host = allowlist_entry(hosts, LIST_DENY, i);
+
+		if (!allowlist_covers(list, LIST_DENY, host) &&
+		    (allowlist_add_pattern(list, LIST_DENY, host, err) < 0 ||
+		     allowlist_add_pattern(list, LIST_REVOKED, host, err) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static int note_lost(const struct allowlist *before, struct live_change *change, struct error *err)
+{
+	for (size_t i = 0; i < allowlist_count(before, LIST_ALLOW); i++) {
+		const struct host_pattern *host = allowlist_entry(before, LIST_ALLOW, i);
+
+		if (!allowlist_covers(change->list, LIST_ALLOW, host) &&
+		    allowlist_add_pattern(change->withdrawn, LIST_DENY, host, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int live_change_replace(const struct allowlist *list, bool locked, json_t *hosts,
+			struct live_change *change, struct error *err)
+{
+	json_t *allow = json_object_get(hosts, "allow"), *deny = json_object_get(hosts, "deny");
+
+	if (json_array_size(allow) > LIVE_CHANGE_MAX_HOSTS ||
+	    json_array_size(deny) > LIVE_CHANGE_MAX_HOSTS)
+		return error_set(err, ERROR_INVALID,
+				 "expected at most %d hosts to allow, and as many to deny",
+				 LIVE_CHANGE_MAX_HOSTS);
+	change->named = allowlist_new();
+	change->withdrawn = allowlist_new();
+	change->changed = json_array();
+	change->unchanged = json_array();
+	if (!change->named || !change->withdrawn || !change->changed || !change->unchanged)
+		return error_sys(err, "cannot hold the list of hosts");
+	change->list = allowlist_filter(list, is_permanent, list, err);
+	if (keep_lock(change, list, locked, err) < 0 ||
+	    network_settings_read_hosts(allow, change->named, LIST_DENY, err) < 0 ||
+	    network_settings_read_hosts(allow, change->named, LIST_ALLOW, err) < 0 ||
+	    network_settings_read_hosts(deny, change->withdrawn, LIST_DENY, err) < 0 ||
+	    add_named(list, false, change, err) < 0 ||
+	    deny_all(change->list, change->withdrawn, err) < 0)
+		return -1;
+	return note_lost(list, change, err);
 }

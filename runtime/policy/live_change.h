@@ -11,6 +11,7 @@ struct live_change {
 	struct allowlist *list;      /* the new one */
 	struct allowlist *named;     /* its deny entries are the hosts that the change named */
 	json_t *changed, *unchanged; /* those hosts, as lists of canonical entries */
+	struct allowlist *withdrawn; /* after a replacement, its deny entries are what was lost */
 };
 
 void live_change_clear(struct live_change *change);
@@ -30,3 +31,9 @@ live_changer live_change_approve;
 
 /* Removes the entries within `hosts`, and denies what a wider one would still let through. */
 live_changer live_change_revoke;
+
+/*
+ * Here `hosts` is {allow, deny}, and either list may be empty. They take the place of every allow
+ * entry and every revocation. `named` and `changed` are about `allow`.
+ */
+live_changer live_change_replace;

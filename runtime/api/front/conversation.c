@@ -1,5 +1,6 @@
 #include "runtime/api/front/conversation.h"
 
+#include "runtime/api/credential.h"
 #include "runtime/api/front/admission.h"
 #include "runtime/api/front/console_files.h"
 #include "runtime/api/http_status.h"
@@ -36,7 +37,11 @@ static void reply_ourselves(struct conversation *talk, int status, const char *j
 
 void conversation_refuse(struct conversation *talk, const struct error *err)
 {
-	AUTO_JSON json_t *body = json_from_error(err);
+	AUTO_JSON json_t *body =
+		credential_is_e2b(&talk->request.head)
+			? json_pack("{si ss}", "code", error_http_status(err->code), "message",
+				    err->message)
+			: json_from_error(err);
 	AUTO_FREE char *json = json_dumps(body, JSON_COMPACT);
 
 	talk->phase = PHASE_CLOSING;
