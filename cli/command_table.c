@@ -592,6 +592,23 @@ const struct command commands[] = {
 		.examples = "sessionctl doctor",
 	},
 	{
+		.name = "node",
+		.option_sets = SET_JSON,
+		.run = command_node,
+		.summary = "Show this node's free capacity, and whether its declared files apply",
+		.examples = "sessionctl node\n"
+			    "SESSIONCTL_HOST=https://sessions.example.com/nodes/n2 sessionctl node",
+	},
+	{
+		.name = "drain",
+		.option_sets = SET_DRAIN | SET_QUIET | SET_JSON,
+		.check = check_drain,
+		.run = command_drain,
+		.summary = "Refuse new sessions, and wait for the rest to end",
+		.examples = "sessionctl drain --timeout 1h\n"
+			    "sessionctl drain --cancel",
+	},
+	{
 		.name = "shutdown",
 		.option_sets = SET_JSON,
 		.run = command_shutdown,

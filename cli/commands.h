@@ -44,7 +44,7 @@ const struct command *commands_find(const char *family, const char *word, struct
 
 command_checker check_changes, check_create, check_destroy, check_exec, check_run, check_port;
 command_checker check_cp, check_files, check_files_mv, check_files_rm, check_token_revoke;
-command_checker check_events, check_charge, check_secret_set;
+command_checker check_events, check_charge, check_secret_set, check_drain;
 command_checker check_platform, check_image_pull, check_image_build;
 
 command_runner command_create, command_destroy, command_ls, command_inspect;
@@ -67,4 +67,5 @@ command_runner command_image_pull, command_image_build, command_image_export, co
 command_runner command_snapshot;
 command_runner command_doctor, command_shutdown;
 command_runner command_console;
+command_runner command_node, command_drain;
 command_runner command_help;

@@ -160,6 +160,10 @@ const struct option_spec options[] = {
 	{ SET_RESET, 0, "reset", "KEY", option_reset, BODY(NULL),
 	  "restore a default, such as quotas.memory or network.deny" },
 
+	{ SET_DRAIN, 0, "timeout", "DURATION", option_duration, BODY("timeout"),
+	  "stop waiting after this long, and fail; no session is ended" },
+	{ SET_DRAIN, 0, "cancel", NULL, option_true, BODY("cancel"), "take new sessions again" },
+
 	{ SET_TOKEN, 0, "name", "NAME", option_text, BODY("name"), "a reminder of what it is for" },
 	{ SET_TOKEN, 0, "ttl", "DURATION", option_duration, BODY("ttl"), "then it expires" },
 	{ SET_TOKEN, 0, "session", "SESSION", option_text, BODY("session"),

@@ -37,6 +37,7 @@ enum option_set {
 	SET_EXPORT = 1ULL << 29,
 	SET_PRUNE = 1ULL << 30,
 	SET_CP = 1ULL << 31,
+	SET_DRAIN = 1ULL << 32,
 };
 
 struct option_spec;

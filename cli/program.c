@@ -58,6 +58,22 @@ static int start_again_in_full(char **argv, struct error *err)
 	return error_sys(err, "cannot run %s", path);
 }
 
+/* What was listed is printed or acted on, but a script must not take it for everything. */
+static int run_and_own_up(struct invocation *call, struct error *err)
+{
+	AUTO_JSON json_t *unavailable = json_array();
+	json_t *node;
+	size_t i;
+
+	call->client.unavailable = unavailable;
+	int status = call->command->run(call, err);
+	call->client.unavailable = NULL;
+	json_array_foreach(unavailable, i, node)
+		print_note("node %s did not answer, so what it has is left out",
+			   json_string_value(node) ?: "?");
+	return status == STATUS_OK && json_array_size(unavailable) > 0 ? STATUS_FAILED : status;
+}
+
 static int run_command(struct invocation *call, char **argv, struct error *err)
 {
 	CLEANUP(manager_choice_release) struct manager_choice choice = { 0 };
@@ -70,7 +86,7 @@ static int run_command(struct invocation *call, char **argv, struct error *err)
 		return -1;
 	if (!call->quiet)
 		print_warnings(call->warnings);
-	return call->command->run(call, err);
+	return run_and_own_up(call, err);
 }
 
 static int dispatch(struct invocation *call, char **argv, struct error *err)

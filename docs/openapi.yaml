@@ -823,6 +823,35 @@ paths:
                   expires_at: {$ref: "#/components/schemas/Time"}
                   console: {type: object, properties: {reason: {enum: [ttl, unused]}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/node:
+    get:
+      operationId: getNode
+      summary: This node's capacity, drain and declared files
+      x-authority: operator
+      responses:
+        "200":
+          description: The node
+          content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/node/drain:
+    post:
+      operationId: drainNode
+      summary: Refuse new sessions
+      x-authority: operator
+      responses:
+        "200":
+          description: The node, at once
+          content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: cancelDrain
+      summary: Take new sessions again
+      x-authority: operator
+      responses:
+        "200":
+          description: The node
+          content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/shutdown:
     post:
       operationId: shutdown
@@ -934,7 +963,7 @@ components:
             code:
               enum: [invalid, unauthorized, forbidden, not_found, image_not_found,
                 method_not_allowed, conflict, session_ended, too_large, unsupported, limit_reached,
-                quota_exceeded, budget_spent, internal, unavailable, no_space]
+                quota_exceeded, budget_spent, internal, unavailable, node_unavailable, no_space]
             message: {type: string}
             remedy: {type: string}
 
@@ -1178,6 +1207,7 @@ components:
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Session"}}
         next_page: {type: [string, "null"]}
+        unavailable: {type: array, items: {type: string}, description: Nodes that are left out}
 
     Charge:
       type: object
@@ -1225,6 +1255,7 @@ components:
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Approval"}}
         next_page: {type: [string, "null"]}
+        unavailable: {type: array, items: {type: string}, description: Nodes that are left out}
         seq: {type: integer, description: The session's last event}
 
     ExecRequest:
@@ -2068,6 +2099,33 @@ components:
         status: {enum: [ok, warning, failed]}
         detail: {type: string}
         remedy: {type: string}
+    Node:
+      type: object
+      additionalProperties: false
+      required: [name, draining, sessions, free_percent, capacity, usage, declared]
+      properties:
+        name: {type: [string, "null"]}
+        draining: {type: boolean}
+        sessions: {type: integer}
+        free_percent: {type: integer, minimum: 0, maximum: 100}
+        capacity: {type: object, description: "Of sessions, memory, cpus and pids"}
+        usage: {type: object, description: Of the same}
+        declared:
+          type: [object, "null"]
+          required: [applied_at, error, images]
+          properties:
+            applied_at: {type: [string, "null"]}
+            error: {type: [string, "null"], description: Why the present files are not applied}
+            images:
+              type: array
+              items:
+                type: object
+                required: [name, reference, ready, error]
+                properties:
+                  name: {type: string}
+                  reference: {type: string}
+                  ready: {type: boolean}
+                  error: {type: [string, "null"]}
     Shutdown:
       type: object
       additionalProperties: false

@@ -25,6 +25,16 @@ static int visit_page(json_t *page, client_visitor *visit, void *context, struct
 	return 0;
 }
 
+static int note_unavailable(const struct client *client, const json_t *page, struct error *err)
+{
+	json_t *nodes = json_object_get(page, "unavailable");
+
+	if (json_array_size(nodes) == 0 || json_array_extend(client->unavailable, nodes) == 0)
+		return 0;
+	return error_set(err, ERROR_NODE_UNAVAILABLE, "node %s did not answer",
+			 json_string_value(json_array_get(nodes, 0)) ?: "?");
+}
+
 int client_visit(const struct client *client, const struct url *url, client_visitor *visit,
 		 void *context, struct error *err)
 {
@@ -32,7 +42,8 @@ int client_visit(const struct client *client, const struct url *url, client_visi
 
 	for (;;) {
 		AUTO_JSON json_t *page = client_call(client, "GET", &next, NULL, err);
-		if (!page || visit_page(page, visit, context, err) < 0)
+		if (!page || visit_page(page, visit, context, err) < 0 ||
+		    note_unavailable(client, page, err) < 0)
 			return -1;
 
 		json_t *token = json_object_get(page, "next_page");

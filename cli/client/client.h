@@ -16,6 +16,9 @@ struct client {
 	/* Optional, and printable ASCII. Sent with each POST of JSON. */
 	const char *idempotency_key;
 
+	/* Optional. Collects the nodes that a list leaves out, which is otherwise a failure. */
+	json_t *unavailable;
+
 	/* Optional. Called when no local manager answers; the request is then tried once more. */
 	int (*start_manager)(const char *root, struct error *err);
 };

@@ -9,13 +9,13 @@
 #include "runtime/policy/request_rule.h"
 #include "runtime/policy/secret_name.h"
 
-#define INSPECTOR_PROTOCOL_VERSION 1
+#define INSPECTOR_PROTOCOL_VERSION 2
 
 /* The inspector's descriptors. The second is a PEM file of the authorities that it trusts. */
 #define INSPECTOR_CONTROL_FD 3
 #define INSPECTOR_TRUST_FD 4
 
-#define INSPECTOR_SESSION_SIZE 17
+#define INSPECTOR_SESSION_SIZE 58
 #define SECRET_MAX_VALUE 16384
 #define SECRET_MAX_HOSTS 64
 

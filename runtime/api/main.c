@@ -204,6 +204,7 @@ static int settle_options(struct options *options, struct error *err)
 static int configure(struct options *options, struct error *err)
 {
 	const char *cgroup_parent = getenv("SESSIOND_CGROUP_PARENT");
+	const char *node = getenv("SESSIOND_NODE");
 	struct config *config = &options->config;
 
 	config_set_defaults(config);
@@ -217,6 +218,8 @@ static int configure(struct options *options, struct error *err)
 		return json_text(options->recalled, "config", NULL)
 			       ? error_prefix(err, "the last manager's --config")
 			       : -1;
+	if (node && *node && config_set_node_name(config, node, err) < 0)
+		return error_prefix(err, "SESSIOND_NODE");
 	if (cgroup_parent && *cgroup_parent)
 		config->cgroup_parent = cgroup_parent;
 	if (options->launch.cgroup_parent)

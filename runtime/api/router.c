@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/api/local_console.h"
+#include "runtime/api/node_guard.h"
 #include "runtime/api/routes.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/fields.h"
@@ -65,6 +66,8 @@ static int authorize(const struct call *call, struct error *err)
 
 static int handle(struct call *call, struct error *err)
 {
+	if (node_guard_declared(call, err) < 0)
+		return -1;
 	if (call->route->serve)
 		return call->route->serve(call, err);
 	call_reply(call, 200, call->route->answer(call, err), err);
@@ -190,7 +193,7 @@ static int begin(struct call *call, struct error *err)
 	/* A bad target costs a request too. The route comes first only so that the log can name it.
 	 */
 	bool routed = target_parse(&call->target, json_string_value(head->target), err) == 0 &&
-		      find_route(call, err) == 0;
+		      node_guard_take_prefix(call, err) == 0 && find_route(call, err) == 0;
 	if (admit(call, err) < 0 || !routed || authorize(call, err) < 0)
 		return -1;
 	if (call->route->body == BODY_RAW)

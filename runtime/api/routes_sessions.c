@@ -1,6 +1,7 @@
 /* Making, listing, extending, pausing and destroying sessions. */
 #include "runtime/api/routes.h"
 
+#include "runtime/api/node_pages.h"
 #include "runtime/base/text.h"
 #include "runtime/manager/session_budget.h"
 #include "runtime/manager/session_lifetime.h"
@@ -153,16 +154,23 @@ static int read_label_filters(const struct call *call, json_t *labels, struct er
 	return 0;
 }
 
-static json_t *answer_session_list(struct call *call, struct error *err)
+static json_t *list_here(struct call *call, const struct page *page, struct error *err)
 {
 	AUTO_JSON json_t *labels = json_array();
 	struct session_filter filter = { .labels = labels, .tenant = call_query(call, "tenant") };
-	struct page page;
 
-	if (call_page(call, &page, err) < 0 || read_label_filters(call, labels, err) < 0 ||
+	if (read_label_filters(call, labels, err) < 0 ||
 	    call_query_flag(call, "all", &filter.ended_too, err) < 0)
 		return NULL;
-	return session_list(call->manager, &call->caller, &filter, &page, err);
+	return session_list(call->manager, &call->caller, &filter, page, err);
+}
+
+static json_t *answer_session_list(struct call *call, struct error *err)
+{
+	struct page page;
+
+	return call_page(call, &page, err) < 0 ? NULL
+					       : node_pages_list(call, &page, list_here, err);
 }
 
 static json_t *answer_session_extend(struct call *call, struct error *err)

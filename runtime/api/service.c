@@ -3,9 +3,12 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "runtime/api/capacity_report.h"
 #include "runtime/api/front_process.h"
 #include "runtime/api/router.h"
 #include "runtime/base/clock.h"
+#include "runtime/manager/declared.h"
+#include "runtime/manager/token.h"
 
 /* What has not ended by then is cleared by the next manager. */
 #define STOP_PATIENCE_MS 10000
@@ -75,6 +78,31 @@ static struct event_base *new_event_base(void)
 	return base;
 }
 
+static bool has_valid_token(void *manager, const struct caller *caller)
+{
+	struct error unused;
+
+	return token_check(manager, caller, &unused) == 0;
+}
+
+static void on_declared(void *context)
+{
+	struct service *service = context;
+
+	http_server_cut(&service->server, has_valid_token, service->manager);
+}
+
+static int join_cluster(struct service *service, const struct config *config, struct error *err)
+{
+	if (declared_start(service->manager, on_declared, service, err) < 0)
+		return -1;
+	if (!config->node_report)
+		return 0;
+	service->capacity_report =
+		capacity_report_start(service->base, service->manager, config->node_report, err);
+	return service->capacity_report ? 0 : -1;
+}
+
 int service_open(struct service *service, const struct state_directory *state,
 		 const struct config *config, struct error *err)
 {
@@ -92,6 +120,8 @@ int service_open(struct service *service, const struct state_directory *state,
 	service->server = (struct http_server){ .base = service->base,
 						.service = &router,
 						.context = service };
+	if (join_cluster(service, config, err) < 0)
+		return -1;
 	if (config->listen) {
 		service->front =
 			front_process_start(service->manager, &service->server, config, err);
@@ -110,6 +140,7 @@ void service_close(struct service *service)
 {
 	http_server_close(&service->server);
 	front_process_stop(service->front);
+	capacity_report_stop(service->capacity_report);
 	manager_close(service->manager);
 	wakeup_stop(&service->signalled);
 	wakeup_stop(&service->stopping);

@@ -11,7 +11,8 @@ struct service {
 	struct event_base *base;
 	struct manager *manager;
 	struct http_server server;
-	struct front_process *front; /* NULL without TCP */
+	struct front_process *front;             /* NULL without TCP */
+	struct capacity_report *capacity_report; /* or NULL */
 	int signal_fd;
 	struct wakeup signalled, stopping;
 	int64_t stop_by; /* 0 until it is stopping */

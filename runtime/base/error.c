@@ -25,6 +25,7 @@ static const struct {
 	[ERROR_NO_SPACE] = { "no_space", 507 },
 	[ERROR_QUOTA] = { "quota_exceeded", 429 },
 	[ERROR_BUDGET] = { "budget_spent", 429 },
+	[ERROR_NODE_UNAVAILABLE] = { "node_unavailable", 503 },
 };
 
 /* Messages quote their input, so each is cleaned here, once, for every later use. */

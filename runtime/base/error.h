@@ -24,6 +24,7 @@ enum error_code {
 	ERROR_NO_SPACE,
 	ERROR_QUOTA, /* of the tenant */
 	ERROR_BUDGET,
+	ERROR_NODE_UNAVAILABLE, /* the request is for another node */
 	ERROR_CODE_COUNT,
 };
 

@@ -5,6 +5,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/text.h"
 #include "runtime/manager/events.h"
+#include "runtime/manager/node.h"
 #include "runtime/manager/session_hosts.h"
 #include "runtime/manager/session_network.h"
 #include "runtime/policy/endpoint.h"
@@ -78,7 +79,7 @@ static int open_request(struct session *session, const char *host, uint16_t port
 		.session = session, .port = port, .requested_at = now, .expires_at = now + timeout
 	};
 	text_copy(approval->host, sizeof(approval->host), host);
-	if (identifier_make(approval->id, err) < 0 ||
+	if (node_make_id(session->manager, approval->id, err) < 0 ||
 	    events_record(
 		    session, NULL, "approval.requested",
 		    event_details(approval, "expires_at", json_from_time(approval->expires_at)),
@@ -234,6 +235,8 @@ static struct approval *find(struct manager *manager, const struct caller *calle
 		LIST_FOREACH(each, &session->approvals, entry)
 			if (strcmp(each->id, id) == 0 && is_visible(session, caller))
 				return each;
+	if (node_check_id(manager, id, err) < 0)
+		return NULL;
 	error_set(err, ERROR_NOT_FOUND, "no request \"%.100s\" is waiting", id);
 	error_remedy(err,
 		     "it may have been decided, or have timed out; see `sessionctl approvals`");

@@ -19,6 +19,10 @@ struct config {
 	int64_t client_timeout_ms;             /* 0 for the front's default */
 	uint64_t max_connections;              /* likewise */
 
+	const char *node_name;   /* or NULL */
+	const char *node_report; /* ADDRESS:PORT, or NULL */
+	json_t *declared;        /* a list of absolute paths, or NULL */
+
 	const char *cgroup_parent; /* or NULL: beneath the manager's own cgroups */
 	uid_t first_id;
 	unsigned id_ranges;
@@ -43,6 +47,9 @@ void config_set_defaults(struct config *config);
 /* Reads the file over what is there. */
 MUST_CHECK int config_load(struct config *config, const char *path, struct error *err);
 void config_release(struct config *config);
+
+/* Borrows `name`, once it is found fit for a node. */
+MUST_CHECK int config_set_node_name(struct config *config, const char *name, struct error *err);
 
 /* The capacity, with no more sessions than there are ranges of ids for. */
 struct amounts config_capacity(const struct config *config);

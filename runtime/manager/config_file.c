@@ -7,6 +7,7 @@
 
 #include "runtime/base/file.h"
 #include "runtime/confine/id_range.h"
+#include "runtime/manager/identifier.h"
 #include "runtime/policy/settings_file.h"
 
 #define MEMBER(name) offsetof(struct config, name)
@@ -145,6 +146,42 @@ static int read_max_connections(json_t *value, void *member, struct error *err)
 		       : 0;
 }
 
+int config_set_node_name(struct config *config, const char *name, struct error *err)
+{
+	if (identifier_is_node_name(name)) {
+		config->node_name = name;
+		return 0;
+	}
+	error_set(err, ERROR_INVALID, "\"%.100s\" cannot be a node's name", name);
+	return error_remedy(err,
+			    "use 1 to %d lower-case letters, digits and inner hyphens, such as the "
+			    "first label of the host's name",
+			    NODE_NAME_MAX_LENGTH);
+}
+
+static int read_node_name(json_t *value, void *whole, struct error *err)
+{
+	const char *name = "";
+
+	return field_string(value, &name, err) < 0 ? -1 : config_set_node_name(whole, name, err);
+}
+
+static int read_node(json_t *value, void *whole, struct error *err)
+{
+	static const struct field fields[] = { { "name", read_node_name, 0 },
+					       { "report", field_string, MEMBER(node_report) },
+					       { 0 } };
+
+	return fields_read(value, fields, whole, err);
+}
+
+static int read_declared(json_t *value, void *member, struct error *err)
+{
+	if (field_strings(value, member, err) < 0)
+		return -1;
+	return json_array_size(value) ? 0 : error_set(err, ERROR_INVALID, "the list is empty");
+}
+
 static const struct field keys[] = {
 	{ "listen", field_string, MEMBER(listen) },
 	{ "tls", read_tls, 0 },
@@ -152,6 +189,8 @@ static const struct field keys[] = {
 	{ "client_timeout", read_client_timeout, MEMBER(client_timeout_ms) },
 	{ "max_connections", read_max_connections, MEMBER(max_connections) },
 	{ "cgroup_parent", field_string, MEMBER(cgroup_parent) },
+	{ "node", read_node, 0 },
+	{ "declared", read_declared, MEMBER(declared) },
 	{ "ids", read_ids, 0 },
 	{ "network", read_network, 0 },
 	{ "secrets", read_secrets, 0 },
@@ -174,6 +213,21 @@ static const char *const paths[][2] = {
 	{ "registries", "authorities" },
 };
 
+static int make_absolute(json_t *list, const char *folder, struct error *err)
+{
+	json_t *path;
+	size_t i;
+
+	json_array_foreach(list, i, path) {
+		const char *text = json_string_value(path);
+
+		if (*text != '/' &&
+		    json_array_set_new(list, i, json_sprintf("%s/%s", folder, text)) < 0)
+			return error_set(err, ERROR_INVALID, "the file's folder is not UTF-8");
+	}
+	return 0;
+}
+
 static int validate(json_t *document, void *context, struct error *err)
 {
 	struct reading *reading = context;
@@ -189,7 +243,9 @@ static int validate(json_t *document, void *context, struct error *err)
 			return error_set(err, ERROR_INVALID, "%s: %s: the path is not UTF-8",
 					 paths[i][0], paths[i][1]);
 	}
-	return fields_read(document, keys, &reading->config, err);
+	if (fields_read(document, keys, &reading->config, err) < 0)
+		return -1;
+	return make_absolute(reading->config.declared, reading->folder, err);
 }
 
 int config_load(struct config *config, const char *path, struct error *err)

@@ -7,6 +7,7 @@
 
 struct database {
 	sqlite3 *handle;
+	unsigned depth; /* of transactions */
 	size_t statement_count;
 	struct {
 		const char *sql;
@@ -185,11 +186,32 @@ json_t *database_row_with(struct database *database, const char *sql,
 
 int database_begin(struct database *database, struct error *err)
 {
-	return database_script(database, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err);
+	if (database_script(database,
+			    database->depth ? "SAVEPOINT nested"
+					    : "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+			    err) < 0)
+		return -1;
+	database->depth++;
+	return 0;
+}
+
+bool database_is_in_transaction(const struct database *database)
+{
+	return database->depth > 0;
+}
+
+static int end_nested(struct database *database, int outcome, struct error *err)
+{
+	if (outcome >= 0)
+		return database_script(database, "RELEASE nested", err);
+	sqlite3_exec(database->handle, "ROLLBACK TO nested; RELEASE nested", NULL, NULL, NULL);
+	return -1;
 }
 
 int database_end(struct database *database, int outcome, struct error *err)
 {
+	if (--database->depth > 0)
+		return end_nested(database, outcome, err);
 	if (outcome >= 0)
 		outcome = database_script(database, "COMMIT", err);
 	if (outcome < 0)

@@ -59,7 +59,10 @@ json_t *database_row_with(struct database *database, const char *sql,
 /* Several statements, with no parameters. */
 MUST_CHECK int database_script(struct database *database, const char *sql, struct error *err);
 
+/* One inside another can fail alone, but is kept only if the outer one is. */
 MUST_CHECK int database_begin(struct database *database, struct error *err);
 
 /* Commits, or rolls back if `outcome` is negative, and then leaves `err` alone. */
 MUST_CHECK int database_end(struct database *database, int outcome, struct error *err);
+
+bool database_is_in_transaction(const struct database *database);

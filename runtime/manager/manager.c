@@ -7,6 +7,7 @@
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
 #include "runtime/manager/build.h"
+#include "runtime/manager/declared.h"
 #include "runtime/manager/image_catalog.h"
 #include "runtime/manager/inspector.h"
 #include "runtime/manager/retention.h"
@@ -144,6 +145,7 @@ void manager_close(struct manager *manager)
 	if (!manager)
 		return;
 	manager->stopping = true;
+	declared_stop(take_ptr(&manager->declared));
 	build_stop_all(manager);
 	while (!TAILQ_EMPTY(&manager->sessions))
 		session_let_go(TAILQ_FIRST(&manager->sessions));

@@ -25,7 +25,7 @@ struct manager {
 	struct database *database;
 	char boot_id[BOOT_ID_SIZE];
 	int run_fd; /* the folder of the inits' sockets */
-	bool stopping;
+	bool stopping, draining;
 
 	struct id_pool id_pool;
 	struct id_claim gateway_ids, unpack_ids;
@@ -33,6 +33,7 @@ struct manager {
 	struct sandbox_kit *sandbox_kit;
 	struct image_store *images;
 	struct network *network;
+	struct declared *declared; /* or NULL */
 	struct wakeup pruning;
 	struct metrics metrics;
 

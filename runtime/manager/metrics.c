@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include "runtime/base/file.h"
+#include "runtime/manager/declared.h"
+#include "runtime/manager/node.h"
 #include "runtime/manager/session_state.h"
 #include "runtime/manager/tenant_state.h"
 
@@ -130,6 +132,13 @@ static void print_node(const struct manager *manager, FILE *out)
 		    (double)used.of[RESOURCE_CPUS] / 1000);
 	print_gauge(out, "sessiond_capacity_sessions", "The most sessions that this node takes.",
 		    (double)config_capacity(manager->config).of[RESOURCE_SESSIONS]);
+	print_gauge(out, "sessiond_free_ratio", "The free capacity that the node reports.",
+		    node_free_percent(manager) / 100.0);
+	print_gauge(out, "sessiond_draining", "1 while the node drains.", manager->draining);
+	print_gauge(out, "sessiond_declared_refused", "1 while the declared files are not applied.",
+		    declared_has_fault(manager->declared));
+	print_gauge(out, "sessiond_declared_images_missing", "Declared images yet to be pulled.",
+		    (double)declared_count_missing_images(manager->declared));
 	if (file_read_at(AT_FDCWD, "/proc/self/statm", memory, sizeof(memory)) > 0)
 		print_gauge(out, "process_resident_memory_bytes", "The manager's resident memory.",
 			    strtod(strchrnul(memory, ' '), NULL) * getpagesize());

@@ -9,7 +9,7 @@
 static const struct schema *const areas[] = {
 	&schema_tenants,      &schema_sessions, &schema_tokens, &schema_names,
 	&schema_execs,        &schema_events,   &schema_images, &schema_volumes,
-	&schema_environments, &schema_secrets,  &schema_builds,
+	&schema_environments, &schema_secrets,  &schema_builds, &schema_declared,
 };
 
 static int from_later_release(const char *what, int64_t version, struct error *err)

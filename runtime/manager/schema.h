@@ -13,7 +13,7 @@ struct schema {
 
 extern const struct schema schema_sessions, schema_names, schema_execs, schema_events,
 	schema_images, schema_tenants, schema_tokens, schema_environments, schema_volumes,
-	schema_secrets, schema_builds;
+	schema_secrets, schema_builds, schema_declared;
 
 /* Makes or upgrades the tables. Refuses, untouched, a database from a later release. */
 MUST_CHECK int schema_apply(struct database *database, struct error *err);

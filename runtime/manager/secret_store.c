@@ -145,6 +145,13 @@ static int check_unreserved(const char *name, struct error *err)
 	return error_remedy(err, "give the secret another name");
 }
 
+/* Inside a larger change, which may yet be undone, that is left to whoever makes it. */
+static void announce(struct manager *manager, const char *tenant, const char *name)
+{
+	if (!database_is_in_transaction(manager->database))
+		inspector_refresh_secret(manager, tenant, name);
+}
+
 static json_t *put(struct manager *manager, const struct caller *caller, const char *name,
 		   json_t *body, struct error *err)
 {
@@ -159,7 +166,7 @@ static json_t *put(struct manager *manager, const struct caller *caller, const c
 	AUTO_JSON json_t *secret = write_row(manager, caller, name, &request, err);
 	if (database_end(manager->database, secret ? 0 : -1, err) < 0)
 		return NULL;
-	inspector_refresh_secret(manager, caller->tenant, name);
+	announce(manager, caller->tenant, name);
 	return take_ptr(&secret);
 }
 
@@ -186,7 +193,7 @@ json_t *secret_store_remove(struct manager *manager, const struct caller *caller
 		    record(manager, caller, "secret.removed", secret, err) == 0;
 	if (database_end(manager->database, done ? 0 : -1, err) < 0)
 		return NULL;
-	inspector_refresh_secret(manager, caller->tenant, name);
+	announce(manager, caller->tenant, name);
 	return take_ptr(&secret);
 }
 

@@ -2,9 +2,11 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/text.h"
 #include "runtime/manager/build_wait.h"
+#include "runtime/manager/declared.h"
 #include "runtime/manager/environment_store.h"
 #include "runtime/manager/image_catalog.h"
 #include "runtime/manager/inspector.h"
+#include "runtime/manager/node.h"
 #include "runtime/manager/session_admit.h"
 #include "runtime/manager/session_end.h"
 #include "runtime/manager/session_start.h"
@@ -17,9 +19,9 @@ static int take_name(struct session *session, struct error *err)
 
 	if (!name)
 		return 0;
-	if (identifier_is_valid(name)) {
+	if (identifier_is_valid(name) || (*node_name(session->manager) && identifier_node(name))) {
 		error_set(err, ERROR_INVALID, "name: \"%s\" could be mistaken for an id", name);
-		return error_remedy(err, "use anything but %d hexadecimal digits",
+		return error_remedy(err, "do not start it with %d hexadecimal digits",
 				    IDENTIFIER_LENGTH);
 	}
 	TAILQ_FOREACH(other, &session->manager->sessions, entry) {
@@ -39,13 +41,15 @@ static int find_image(struct session *session, const struct environment_choice *
 {
 	const char *image = session->environment->image;
 
-	if (image)
-		return image_catalog_choose(session->manager,
-					    choice->operators_image ? &CALLER_LOCAL
-								    : &session->creator,
-					    image, &session->image, err);
-	error_set(err, ERROR_INVALID, "the session has no image");
-	return error_remedy(err, "set \"image\" to one that `sessionctl image ls` lists");
+	if (!image) {
+		error_set(err, ERROR_INVALID, "the session has no image");
+		return error_remedy(err, "set \"image\" to one that `sessionctl image ls` lists");
+	}
+	if (image_catalog_choose(session->manager,
+				 choice->operators_image ? &CALLER_LOCAL : &session->creator, image,
+				 &session->image, err) < 0)
+		return declared_excuse_image(session->manager, image, err);
+	return 0;
 }
 
 /* Returns the document, with the operator's default for each limit that it does not set. */
@@ -129,7 +133,7 @@ static int accept_request(struct session *session, const struct session_request 
 		return -1;
 	warn_of_loopback(session);
 	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, session->image.digest);
-	return identifier_make(session->id, err);
+	return node_make_id(manager, session->id, err);
 }
 
 /* Returns 1 if it waits for a build, and is admitted only then. */
@@ -148,11 +152,8 @@ static int admit(struct session *session, const struct environment_choice *choic
 struct session *session_create(struct manager *manager, const struct caller *caller,
 			       const struct session_request *request, struct error *err)
 {
-	if (manager->stopping) {
-		error_set(err, ERROR_UNAVAILABLE, "the manager is stopping");
-		error_remedy(err, "try again in a moment");
+	if (node_check_open(manager, err) < 0)
 		return NULL;
-	}
 
 	struct session *session = session_new(manager, err);
 	if (!session)

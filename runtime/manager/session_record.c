@@ -5,6 +5,7 @@
 #include "netns/network.h"
 #include "runtime/base/clock.h"
 #include "runtime/manager/idempotency.h"
+#include "runtime/manager/node.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
 #include "runtime/manager/session_usage.h"
@@ -71,14 +72,14 @@ static const char *only_session(const struct caller *caller)
 json_t *session_record_find(struct manager *manager, const struct caller *caller,
 			    const char *reference, struct error *err)
 {
-	json_t *row;
+	json_t *row = json_null();
 
-	if (identifier_is_valid(reference))
+	if (identifier_is_valid(reference) || identifier_node(reference))
 		row = database_row(manager->database, err,
 				   "SELECT id, end_reason FROM sessions WHERE id = ?1 AND " VISIBLE,
 				   AS_TEXT(reference), AS_TEXT(caller_scope(caller)),
 				   AS_TEXT(only_session(caller)));
-	else
+	if (json_is_null(row))
 		row = database_row(manager->database, err,
 				   "SELECT id, end_reason FROM sessions WHERE name = ?1"
 				   " AND tenant = ?2 AND " VISIBLE " ORDER BY number DESC LIMIT 1",
@@ -86,6 +87,8 @@ json_t *session_record_find(struct manager *manager, const struct caller *caller
 				   AS_TEXT(only_session(caller)));
 	if (!json_is_null(row))
 		return row;
+	if (node_check_id(manager, reference, err) < 0)
+		return NULL;
 	error_set(err, ERROR_NOT_FOUND, "there is no session \"%s\"", reference);
 	error_remedy(err, "give a whole id or a name; `sessionctl ls --all` lists them");
 	return NULL;

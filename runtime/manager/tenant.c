@@ -232,6 +232,14 @@ static struct tenant *find_changeable(struct manager *manager, const char *name,
 	return NULL;
 }
 
+static int store_overrides(struct manager *manager, const char *name, json_t *overrides,
+			   struct error *err)
+{
+	return database_run(manager->database, err,
+			    "UPDATE tenants SET overrides = ? WHERE name = ?", AS_JSON(overrides),
+			    AS_TEXT(name));
+}
+
 json_t *tenant_update(struct manager *manager, const struct caller *caller, const char *name,
 		      json_t *changes, struct error *err)
 {
@@ -246,13 +254,39 @@ json_t *tenant_update(struct manager *manager, const struct caller *caller, cons
 		return json_built(NULL, err);
 	if (check_overrides(manager, overrides, err) < 0 ||
 	    database_begin(manager->database, err) < 0 ||
-	    commit(manager, caller, name,
-		   database_run(manager->database, err,
-				"UPDATE tenants SET overrides = ? WHERE name = ?",
-				AS_JSON(overrides), AS_TEXT(name)),
+	    commit(manager, caller, name, store_overrides(manager, name, overrides, err),
 		   "tenant.changed", changes, err) < 0)
 		return NULL;
 	return tenant_show(manager, caller, name, err);
+}
+
+int tenant_declare(struct manager *manager, const struct caller *caller, const char *name,
+		   json_t *overrides, struct error *err)
+{
+	const struct tenant *tenant = find_changeable(manager, name, err);
+
+	if (!tenant && err->code != ERROR_NOT_FOUND)
+		return -1;
+	if (tenant && json_equal(tenant->overrides, overrides))
+		return 0;
+	if (check_overrides(manager, overrides, err) < 0 ||
+	    database_begin(manager->database, err) < 0)
+		return -1;
+
+	int outcome = tenant ? store_overrides(manager, name, overrides, err)
+			     : insert(manager, name, overrides, err);
+	if (commit(manager, caller, name, outcome, tenant ? "tenant.changed" : "tenant.added",
+		   overrides, err) < 0)
+		return -1;
+	return tenant_find(manager, name, err) ? 0 : -1;
+}
+
+void tenant_reload(struct manager *manager, const char *name)
+{
+	struct error unused;
+
+	forget_settings(manager, name);
+	tenant_find(manager, name, &unused);
 }
 
 /* What cannot be made again is never removed in passing. */

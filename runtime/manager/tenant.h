@@ -13,6 +13,13 @@ json_t *tenant_update(struct manager *manager, const struct caller *caller, cons
 json_t *tenant_remove(struct manager *manager, const struct caller *caller, const char *name,
 		      struct error *err);
 
+/* Adds it, or replaces all of its settings. The same settings again change nothing. */
+MUST_CHECK int tenant_declare(struct manager *manager, const struct caller *caller,
+			      const char *name, json_t *overrides, struct error *err);
+
+/* For when a transaction around a change of it has been rolled back. */
+void tenant_reload(struct manager *manager, const char *name);
+
 /* A tenant sees only itself. */
 json_t *tenant_show(struct manager *manager, const struct caller *caller, const char *name,
 		    struct error *err);

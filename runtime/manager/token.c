@@ -82,7 +82,8 @@ int token_authenticate(struct manager *manager, const uint8_t digest[TOKEN_DIGES
 	text_copy(caller->tenant, sizeof(caller->tenant), json_text(row, "tenant", ""));
 	text_copy(caller->session, sizeof(caller->session), json_text(row, "session", ""));
 	text_copy(caller->token, sizeof(caller->token), json_text(row, "id", ""));
-	snprintf(caller->actor, sizeof(caller->actor), "token:%s", caller->token);
+	snprintf(caller->actor, sizeof(caller->actor), "token:%.*s", IDENTIFIER_LENGTH,
+		 caller->token);
 	return 0;
 }
 
@@ -298,4 +299,61 @@ json_t *token_revoke(struct manager *manager, const struct caller *caller, const
 		    AS_TEXT(id), AS_WHOLE(clock_wall_ms())) >= 0)
 		after = find(manager, caller, id, err);
 	return commit(manager, caller, "token.revoked", after, err) < 0 ? NULL : take_ptr(&after);
+}
+
+int token_revoke_all(struct manager *manager, const struct caller *caller, const char *tenant,
+		     struct error *err)
+{
+	AUTO_JSON json_t *rows = database_rows(
+		manager->database, err,
+		"SELECT id FROM tokens WHERE tenant = ? AND revoked_at IS NULL", AS_TEXT(tenant));
+	const json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row) {
+		AUTO_JSON json_t *token =
+			token_revoke(manager, caller, json_text(row, "id", ""), err);
+
+		if (!token)
+			return -1;
+	}
+	return rows ? 0 : -1;
+}
+
+int token_declare(struct manager *manager, const struct caller *caller, const char *name,
+		  const char *digest, char id[IDENTIFIER_SIZE], struct error *err)
+{
+	AUTO_JSON json_t *old =
+		database_row(manager->database, err,
+			     "SELECT id, tenant = ?2 AND session IS NULL AS fits, name IS ?3 AND"
+			     " coalesce(parent, expires_at, revoked_at) IS NULL AS same FROM tokens"
+			     " WHERE digest = ?1",
+			     AS_TEXT(digest), AS_TEXT(caller->tenant), AS_TEXT(name));
+	uint8_t hash[TOKEN_DIGEST_SIZE];
+
+	if (!old)
+		return -1;
+	if (json_is_object(old) && !json_whole(old, "fits")) {
+		error_set(err, ERROR_CONFLICT, "that token is another tenant's, or one session's");
+		return error_remedy(err, "make a new token");
+	}
+	if (!SHA256((const uint8_t *)digest, strlen(digest), hash))
+		return error_set(err, ERROR_UNAVAILABLE, "cannot make the token's id");
+	text_hex(id, hash, IDENTIFIER_LENGTH / 2);
+	if (json_is_object(old))
+		text_copy(id, IDENTIFIER_SIZE, json_text(old, "id", ""));
+	if (json_whole(old, "same"))
+		return 0;
+	if (database_begin(manager->database, err) < 0)
+		return -1;
+
+	int stored =
+		database_run(manager->database, err,
+			     "INSERT INTO tokens (id, digest, tenant, name, use_only, created_at)"
+			     " VALUES (?1, ?2, ?3, ?4, false, ?5) ON CONFLICT (digest) DO UPDATE"
+			     " SET name = ?4, parent = NULL, expires_at = NULL, revoked_at = NULL",
+			     AS_TEXT(id), AS_TEXT(digest), AS_TEXT(caller->tenant), AS_TEXT(name),
+			     AS_WHOLE(clock_wall_ms()));
+	AUTO_JSON json_t *record = stored < 0 ? NULL : find(manager, caller, id, err);
+	return commit(manager, caller, "token.created", record, err);
 }

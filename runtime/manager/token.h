@@ -25,3 +25,13 @@ json_t *token_list(struct manager *manager, const struct caller *caller, const s
 /* With every token that was made with it. */
 json_t *token_revoke(struct manager *manager, const struct caller *caller, const char *id,
 		     struct error *err);
+
+MUST_CHECK int token_revoke_all(struct manager *manager, const struct caller *caller,
+				const char *tenant, struct error *err);
+
+/*
+ * Makes valid, for the caller's tenant, the token with this SHA-256 in lower-case hexadecimal. A
+ * new one's `id` follows from that, and so is the same on every node.
+ */
+MUST_CHECK int token_declare(struct manager *manager, const struct caller *caller, const char *name,
+			     const char *digest, char id[IDENTIFIER_SIZE], struct error *err);

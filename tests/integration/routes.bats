@@ -77,6 +77,9 @@ requests() {
 		GET /metrics|/metrics||403
 		POST /v1/console|/v1/console||403
 		GET /v1/doctor|/v1/doctor||403
+		GET /v1/node|/v1/node||403
+		POST /v1/node/drain|/v1/node/drain||403
+		DELETE /v1/node/drain|/v1/node/drain||403
 		POST /v1/shutdown|/v1/shutdown||403
 	END
 }

@@ -177,7 +177,9 @@ def failures():
 def the_manager():
     assert call("health")["version"] == openapi.DOCUMENT["info"]["version"]
     call("openConsole", {"ttl": "1ms"})
-    for name in "metrics", "doctor", "shutdown":
+    assert call("drainNode")["draining"]
+    assert not call("cancelDrain")["draining"]
+    for name in "getNode", "metrics", "doctor", "shutdown":
         call(name)
 
 

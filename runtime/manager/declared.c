@@ -1,0 +1,172 @@
+/*
+ * The files are polled, since inotify follows an inode and engines replace a link further up the
+ * path. They are read only once two looks agree, and applied only if a third does, so that a file
+ * caught half written, or a set caught half swapped, is passed over.
+ */
+#include "runtime/manager/declared.h"
+
+#include "runtime/base/clock.h"
+#include "runtime/base/log.h"
+#include "runtime/manager/declared_files.h"
+#include "runtime/manager/declared_images.h"
+#include "runtime/manager/manager_state.h"
+
+#define POLL_MS 250
+
+/* The fault may not have been the files': a full disk, say. */
+#define RETRY_MS 30000
+
+struct declared {
+	struct manager *manager;
+	void (*on_applied)(void *context);
+	void *context;
+	struct wakeup polling;
+	json_t *seen, *tried; /* surveys, or NULL */
+	int64_t applied_at, retry_at;
+	struct error fault; /* with no message if there is none */
+	bool has_tenants, was_ready;
+	struct declared_images images;
+};
+
+static void report(struct declared *self, const struct error *err)
+{
+	if (strcmp(self->fault.message, err->message) != 0)
+		log_line("the declared files are not applied: %s%s%s", err->message,
+			 *err->remedy ? "; " : "", err->remedy);
+	self->fault = *err;
+	self->retry_at = clock_monotonic_ms() + RETRY_MS;
+}
+
+static void load(struct declared *self, json_t *survey)
+{
+	struct error err, unused;
+	CLEANUP(declaration_release) json_t *entries = declared_files_read(survey, &err);
+	AUTO_JSON json_t *after = declared_files_survey(self->manager->config->declared, &unused);
+
+	if (!json_equal(survey, after))
+		return;
+	json_decref(self->tried);
+	self->tried = json_incref(survey);
+	if (!entries || declared_store_apply(self->manager, entries, &err) < 0) {
+		report(self, &err);
+		return;
+	}
+	log_line("the declared files are applied: %zu entries", json_array_size(entries));
+	self->fault = (struct error){ 0 };
+	self->applied_at = clock_wall_ms();
+	self->has_tenants = true;
+	declared_images_set(&self->images, entries);
+	self->on_applied(self->context);
+}
+
+static void look(void *context)
+{
+	struct declared *self = context;
+	struct error err;
+	AUTO_JSON json_t *before = self->seen;
+
+	if (self->manager->stopping)
+		return;
+	self->seen = declared_files_survey(self->manager->config->declared, &err);
+	if (!self->seen) {
+		/* Kubernetes leaves a link dangling for a moment as it removes a file. */
+		if (!before)
+			report(self, &err);
+		json_decref(take_ptr(&self->tried));
+	} else if (json_equal(self->seen, before) &&
+		   (!json_equal(self->seen, self->tried) ||
+		    (declared_has_fault(self) && clock_monotonic_ms() >= self->retry_at))) {
+		load(self, self->seen);
+	}
+	declared_images_advance(&self->images);
+	self->was_ready = declared_is_ready(self);
+	wakeup_after(&self->polling, POLL_MS);
+}
+
+int declared_start(struct manager *manager, void (*on_applied)(void *context), void *context,
+		   struct error *err)
+{
+	struct error unused;
+
+	/* What the last manager's files owned stays, and is the API's to change again. */
+	if (!manager->config->declared)
+		return 0;
+
+	struct declared *self = malloc(sizeof(*self));
+	if (!self)
+		return error_sys(err, "cannot follow the declared files");
+	*self = (struct declared){
+		.manager = manager,
+		.on_applied = on_applied,
+		.context = context,
+		.seen = declared_files_survey(manager->config->declared, &unused),
+		.has_tenants = declared_store_is_filled(manager),
+		.images.manager = manager,
+	};
+	manager->declared = self;
+	wakeup_init(&self->polling, manager->base, look, self);
+	look(self);
+	return 0;
+}
+
+void declared_stop(struct declared *self)
+{
+	if (!self)
+		return;
+	wakeup_stop(&self->polling);
+	declared_images_clear(&self->images);
+	json_decref(self->seen);
+	json_decref(self->tried);
+	free(self);
+}
+
+/* A later image does not count: every node would get it at once, and none would take a session. */
+bool declared_is_ready(const struct declared *self)
+{
+	return !self || self->was_ready ||
+	       (self->has_tenants && declared_images_are_settled(&self->images));
+}
+
+bool declared_has_fault(const struct declared *self)
+{
+	return self && *self->fault.message;
+}
+
+size_t declared_count_missing_images(const struct declared *self)
+{
+	return self ? declared_images_count_missing(&self->images) : 0;
+}
+
+json_t *declared_describe(const struct declared *self)
+{
+	if (!self)
+		return json_null();
+	return json_pack("{so ss? so}", "applied_at", json_from_time(self->applied_at), "error",
+			 declared_has_fault(self) ? self->fault.message : NULL, "images",
+			 declared_images_describe(&self->images));
+}
+
+int declared_check_changeable(struct manager *manager, const struct caller *caller,
+			      enum declared_kind kind, const char *name, struct error *err)
+{
+	bool is_shared = kind == DECLARED_TENANT || kind == DECLARED_TOKEN;
+	const char *tenant = is_shared ? caller_scope(caller) : caller->tenant;
+	int owned = manager->declared ? declared_store_has(manager, kind, tenant, name, err) : 0;
+
+	if (owned <= 0)
+		return owned;
+	error_set(err, ERROR_CONFLICT, "%s is among the %s that the operator's files declare", name,
+		  declaration_key(kind));
+	return error_remedy(err, "change it in those files, so that every node agrees");
+}
+
+int declared_excuse_image(struct manager *manager, const char *name, struct error *err)
+{
+	struct error unused;
+
+	if (err->code != ERROR_IMAGE_NOT_FOUND || !manager->declared ||
+	    declared_store_has(manager, DECLARED_IMAGE, NULL, name, &unused) <= 0)
+		return -1;
+	error_set(err, ERROR_UNAVAILABLE, "this node has yet to pull the image \"%s\"", name);
+	return error_remedy(err, "try again later; `sessionctl node` tells the operator why");
+}
