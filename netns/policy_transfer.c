@@ -1,6 +1,6 @@
 /*
  * The file has a line for each entry: the mark of its side, then its canonical spelling.
- * A mark alone puts a bound in force, or turns asking on.
+ * A mark alone puts a bound in force, or turns asking on. The mocks are one line of JSON.
  */
 #include "netns/policy_transfer.h"
 
@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 
 #include "runtime/base/file.h"
+#include "runtime/base/json.h"
+#include "runtime/policy/mock.h"
 
 static const char marks[LIST_SIDE_COUNT] = {
 	[LIST_ALLOW] = '+', [LIST_DENY] = '-',    [LIST_CEILING] = '^',
@@ -40,6 +42,8 @@ int policy_transfer_write(const struct allowlist *policy)
 		print_side(out, policy, side);
 	if (allowlist_asking(policy).on)
 		fputs(ASKING_MARK "\n", out);
+	if (allowlist_mocks(policy) && json_dumpf(allowlist_mocks(policy), out, JSON_COMPACT) < 0)
+		return -1;
 	if (fflush(out) != 0 || ferror(out) || file_write_all(fd, text, length) < 0 ||
 	    lseek(fd, 0, SEEK_SET) < 0)
 		return -1;
@@ -53,6 +57,11 @@ static int read_line(struct allowlist *policy, const char *line, struct error *e
 	if (strcmp(line, ASKING_MARK) == 0) {
 		allowlist_set_asking(policy, (struct asking){ .on = true });
 		return 0;
+	}
+	if (*line == '{') {
+		AUTO_JSON json_t *mocks = json_parse_object(line, strlen(line), err);
+
+		return mocks ? mock_add_all(policy, mocks, err) : -1;
 	}
 	if (!mark)
 		return error_set(err, ERROR_INTERNAL,

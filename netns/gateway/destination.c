@@ -6,6 +6,7 @@
 #include "runtime/base/text.h"
 #include "runtime/confine/host_route.h"
 #include "runtime/policy/endpoint.h"
+#include "runtime/policy/mock.h"
 
 struct destination destination_of(const struct session *session, uint32_t address, uint16_t port)
 {
@@ -48,6 +49,11 @@ static const char *obstacle(const struct session *session, const struct destinat
 	return meter_room(&session->egress) ? NULL : verdict_reason(VERDICT_EGRESS_SPENT);
 }
 
+uint16_t destination_mock(const struct session *session, const struct destination *to)
+{
+	return to->named && !to->udp ? mock_find(session->policy, to->host, to->port) : 0;
+}
+
 const char *destination_refusal(const struct session *session, const struct destination *to)
 {
 	const char *reason = obstacle(session, to);
@@ -68,6 +74,10 @@ const char *destination_review(const struct session *session, const struct desti
 
 	if (reason || IN6_IS_ADDR_UNSPECIFIED(peer))
 		return reason;
+
+	const struct in6_addr loopback = ip_address_from_ipv4(INADDR_LOOPBACK);
+	if (IN6_ARE_ADDR_EQUAL(peer, &loopback) && destination_mock(session, to))
+		return NULL;
 
 	enum verdict verdict = allowlist_check_resolved(
 		session->policy, peer, destination_service(to), host_route_is_local(peer));

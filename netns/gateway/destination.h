@@ -19,6 +19,9 @@ static inline uint32_t destination_service(const struct destination *to)
 	return to->port | (to->udp ? SERVICE_UDP : 0);
 }
 
+/* The port on our loopback that stands in for it, or 0. */
+uint16_t destination_mock(const struct session *session, const struct destination *to);
+
 /* Why the session may not connect there; NULL if it may. */
 const char *destination_refusal(const struct session *session, const struct destination *to);
 

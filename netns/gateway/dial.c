@@ -31,7 +31,8 @@ struct dial {
 	const struct session *session;
 	const struct destination *to;
 	struct pacer_ticket ticket;
-	bool by_name; /* the proxy is yet to be given the name */
+	bool by_name;       /* the proxy is yet to be given the name */
+	uint16_t mock_port; /* on loopback, in place of the destination; or 0 */
 	struct lookup *lookup;
 	int family; /* to look up next; AF_UNSPEC when none is left */
 	struct lookup_result found;
@@ -133,7 +134,7 @@ static struct attempt *choose_attempt(struct dial *dial)
 
 static bool may_use_proxy(const struct session *session, const struct destination *to)
 {
-	return !to->udp &&
+	return !to->udp && !destination_mock(session, to) &&
 	       proxy_carries_name(&session->table->proxy, to->named ? to->host : NULL, to->port);
 }
 
@@ -153,9 +154,9 @@ static int start_attempt(struct dial *dial, const struct in6_addr *address)
 	bool proxied = may_use_proxy(dial->session, to) &&
 		       proxy_carries_address(&dial->session->table->proxy, address, to->port,
 					     host_route_is_local(address));
-	int fd =
-		proxied ? -1
-			: ip_address_connect(address, to->port, to->udp ? SOCK_DGRAM : SOCK_STREAM);
+	int fd = proxied ? -1
+			 : ip_address_connect(address, dial->mock_port ?: to->port,
+					      to->udp ? SOCK_DGRAM : SOCK_STREAM);
 	struct attempt *attempt = choose_attempt(dial);
 	char text[INET6_ADDRSTRLEN];
 
@@ -181,7 +182,7 @@ static bool permits(struct dial *dial, const struct in6_addr *address)
 							destination_service(dial->to),
 							host_route_is_local(address));
 
-	if (verdict == VERDICT_ALLOWED)
+	if (verdict == VERDICT_ALLOWED || dial->mock_port)
 		return true;
 
 	/* Entries name IPv4 addresses only, so IPv6 must not become a way round one. */
@@ -282,6 +283,7 @@ struct dial *dial_start(struct session *session, const struct destination *to,
 			void *context)
 {
 	bool by_name = leaves_name_to_proxy(session, to);
+	uint16_t mock_port = destination_mock(session, to);
 	struct dial *dial = malloc(sizeof(*dial));
 
 	if (!dial)
@@ -289,7 +291,8 @@ struct dial *dial_start(struct session *session, const struct destination *to,
 	*dial = (struct dial){ .session = session,
 			       .to = to,
 			       .by_name = by_name,
-			       .family = to->named && !by_name ? AF_INET : AF_UNSPEC,
+			       .mock_port = mock_port,
+			       .family = to->named && !by_name && !mock_port ? AF_INET : AF_UNSPEC,
 			       .stagger = evtimer_new(session->table->base, on_stagger, dial),
 			       .deadline = evtimer_new(session->table->base, on_deadline, dial),
 			       .outcome = { .type = NETWORK_FAILED, .fd = -1 },
@@ -297,8 +300,9 @@ struct dial *dial_start(struct session *session, const struct destination *to,
 			       .context = context };
 	for (size_t i = 0; i < MAX_ATTEMPTS; i++)
 		dial->attempts[i] = (struct attempt){ .dial = dial, .fd = -1 };
-	if (!to->named)
-		dial->found.addresses[dial->found.count++] = ip_address_from_ipv4(to->address);
+	if (!to->named || mock_port)
+		dial->found.addresses[dial->found.count++] =
+			ip_address_from_ipv4(mock_port ? INADDR_LOOPBACK : to->address);
 	if (!dial->stagger || !dial->deadline || watch_for_ms(dial->deadline, DEADLINE_MS) < 0) {
 		dial_free(dial);
 		return NULL;

@@ -6,6 +6,7 @@
 #include "runtime/manager/session_state.h"
 #include "runtime/manager/tenant_state.h"
 #include "runtime/policy/live_change.h"
+#include "runtime/policy/mock.h"
 #include "runtime/policy/network_settings.h"
 
 /* Every reply that shows a session holds its lists. Revoking still works when allowing does not. */
@@ -174,7 +175,8 @@ static int record(struct session *session, const struct caller *caller, const ch
 }
 
 static json_t *change_hosts(struct session *session, const struct caller *caller,
-			    live_changer *changer, json_t *hosts, struct error *err)
+			    live_changer *changer, json_t *hosts, const struct mock_request *mock,
+			    struct error *err)
 {
 	CLEANUP(live_change_clear) struct live_change change = { 0 };
 	struct environment *environment = session->environment;
@@ -183,6 +185,8 @@ static json_t *change_hosts(struct session *session, const struct caller *caller
 	if (session_check_alive(session, err) < 0 ||
 	    changer(environment->network, environment->locked, hosts, &change, err) < 0 ||
 	    (!revokes && bound_grant(session, caller, &change, err) < 0))
+		return NULL;
+	if (mock && mock_add(change.list, mock->host, mock->port, err) < 0)
 		return NULL;
 	if (!caller_is_operator(caller) &&
 	    count_entries(change.list) > count_entries(environment->network) &&
@@ -215,19 +219,32 @@ static json_t *change_hosts(struct session *session, const struct caller *caller
 json_t *session_hosts_allow(struct session *session, const struct caller *caller, json_t *hosts,
 			    struct error *err)
 {
-	return change_hosts(session, caller, live_change_allow, hosts, err);
+	return change_hosts(session, caller, live_change_allow, hosts, NULL, err);
 }
 
 json_t *session_hosts_revoke(struct session *session, const struct caller *caller, json_t *hosts,
 			     struct error *err)
 {
-	return change_hosts(session, caller, live_change_revoke, hosts, err);
+	return change_hosts(session, caller, live_change_revoke, hosts, NULL, err);
+}
+
+json_t *session_hosts_mock(struct session *session, const struct caller *caller,
+			   const struct mock_request *mock, struct error *err)
+{
+	AUTO_JSON json_t *hosts = json_built(json_pack("[s]", mock->host), err);
+	json_t *reply =
+		hosts ? change_hosts(session, caller, live_change_allow, hosts, mock, err) : NULL;
+
+	if (reply)
+		events_note(session, caller, "net.mocked",
+			    json_pack("{ss sI}", "host", mock->host, "to", (json_int_t)mock->port));
+	return reply;
 }
 
 json_t *session_hosts_approve(struct session *session, const struct caller *caller, json_t *hosts,
 			      struct error *err)
 {
-	return change_hosts(session, caller, live_change_approve, hosts, err);
+	return change_hosts(session, caller, live_change_approve, hosts, NULL, err);
 }
 
 int session_hosts_settle(struct manager *manager, void (*done)(void *context), void *context)

@@ -12,6 +12,15 @@ json_t *session_hosts_allow(struct session *session, const struct caller *caller
 json_t *session_hosts_revoke(struct session *session, const struct caller *caller, json_t *hosts,
 			     struct error *err);
 
+struct mock_request {
+	const char *host;
+	int64_t port;
+};
+
+/* Allows the host and leads it to the mock in one step, so that the real one is never open. */
+json_t *session_hosts_mock(struct session *session, const struct caller *caller,
+			   const struct mock_request *mock, struct error *err);
+
 /* For an approval that lasts for the session. It decides the request, as `allow` would. */
 json_t *session_hosts_approve(struct session *session, const struct caller *caller, json_t *hosts,
 			      struct error *err);

@@ -14,6 +14,7 @@ struct allowlist {
 	struct pattern_set sides[LIST_SIDE_COUNT];
 	bool bounded[LIST_SIDE_COUNT];
 	struct asking asking;
+	json_t *mocks;
 };
 
 static const enum verdict by_match[] = {
@@ -41,7 +42,20 @@ void allowlist_free(struct allowlist *list)
 		return;
 	for (int side = 0; side < LIST_SIDE_COUNT; side++)
 		pattern_set_clear(&list->sides[side]);
+	json_decref(list->mocks);
 	free(list);
+}
+
+json_t *allowlist_mocks(const struct allowlist *list)
+{
+	return list->mocks;
+}
+
+int allowlist_set_mock(struct allowlist *list, const char *key, uint16_t port)
+{
+	if (!list->mocks)
+		list->mocks = json_object();
+	return json_object_set_new(list->mocks, key, json_integer(port));
 }
 
 struct allowlist *allowlist_filter(const struct allowlist *list,
@@ -51,7 +65,7 @@ struct allowlist *allowlist_filter(const struct allowlist *list,
 {
 	AUTO_ALLOWLIST struct allowlist *copy = allowlist_new();
 
-	if (!copy) {
+	if (!copy || (list->mocks && !(copy->mocks = json_copy(list->mocks)))) {
 		error_sys(err, "cannot hold the list of hosts");
 		return NULL;
 	}

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <jansson.h>
 #include <netinet/in.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -77,6 +78,10 @@ struct allowlist *allowlist_filter(const struct allowlist *list,
 
 struct asking allowlist_asking(const struct allowlist *list);
 void allowlist_set_asking(struct allowlist *list, struct asking asking);
+
+/* For mock.h. Borrowed, and NULL if there are none. */
+json_t *allowlist_mocks(const struct allowlist *list);
+MUST_CHECK int allowlist_set_mock(struct allowlist *list, const char *key, uint16_t port);
 
 /* Copies `pattern`; a duplicate is ignored. On failure the list is unchanged. */
 MUST_CHECK int allowlist_add(struct allowlist *list, enum list_side side, const char *pattern,

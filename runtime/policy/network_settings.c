@@ -1,5 +1,6 @@
 #include "runtime/policy/network_settings.h"
 
+#include "runtime/policy/mock.h"
 #include "runtime/policy/preset.h"
 #include "runtime/policy/request_rule.h"
 
@@ -129,11 +130,18 @@ int field_network(json_t *value, void *member, struct error *err)
 			return error_prefix(err, "%s", side_keys[side]);
 		json_object_del(rest, side_keys[side]);
 	}
+	if (mock_add_all(list, json_object_get(value, "mocks"), err) < 0)
+		return error_prefix(err, "mocks");
+	json_object_del(rest, "mocks");
 	return fields_read(rest, written, list, err);
 }
 
 int network_settings_refuse_bounds(const json_t *network, struct error *err)
 {
+	if (json_object_get(network, "mocks")) {
+		error_set(err, ERROR_INVALID, "network: mocks: only the manager sets this");
+		return error_remedy(err, "add them to a running session, with `sessionctl mock`");
+	}
 	for (int side = LIST_CEILING; side < LIST_SIDE_COUNT; side++)
 		if (json_object_get(network, side_keys[side])) {
 			error_set(err, ERROR_INVALID, "network: %s: only the manager sets this",
@@ -171,6 +179,9 @@ json_t *network_settings_describe(const struct allowlist *list)
 		return NULL;
 	if ((asking.on || asking.timeout_ms != ASKING_DEFAULT_TIMEOUT_MS) &&
 	    json_object_set_new(network, "ask_timeout", json_integer(asking.timeout_ms / 1000)) < 0)
+		return NULL;
+	if (allowlist_mocks(list) &&
+	    json_object_set_new(network, "mocks", json_copy(allowlist_mocks(list))) < 0)
 		return NULL;
 	return take_ptr(&network);
 }
