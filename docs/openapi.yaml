@@ -171,6 +171,37 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/HostChange"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{session}/mocks:
+    parameters: [$ref: "#/components/parameters/session"]
+    post:
+      operationId: addMock
+      summary: Allow a name, and lead it to a port on the manager's loopback
+      x-authority: operator
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [host, port]
+              properties:
+                host: {type: string, description: "`NAME` or `NAME:PORT`"}
+                port: {type: integer, minimum: 1, maximum: 65535}
+      responses:
+        "200": {$ref: "#/components/responses/HostChange"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{session}/events/sync:
+    parameters: [$ref: "#/components/parameters/session"]
+    post:
+      operationId: syncEvents
+      summary: Wait until the network's events so far are stored
+      x-authority: use
+      responses:
+        "200":
+          description: They are stored
+          content: {application/json: {schema: {type: object, additionalProperties: false}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/approvals:
     get:
       operationId: listApprovals
@@ -1122,6 +1153,7 @@ components:
         lock: {$ref: "#/components/schemas/Texts"}
         revoked: {$ref: "#/components/schemas/Texts"}
         inspected: {$ref: "#/components/schemas/Texts"}
+        mocks: {type: object, additionalProperties: {type: integer}}
         unlisted: {enum: [refuse, ask]}
         ask_timeout: {type: number}
     Budget:
@@ -1881,6 +1913,13 @@ components:
             type: {enum: [file.cut]}
             operation: {$ref: "#/components/schemas/Id"}
             reason: {type: string}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, host, to]
+          properties:
+            type: {enum: [net.mocked]}
+            host: {type: string}
+            to: {type: integer}
         - allOf: [$ref: "#/components/schemas/Event"]
           unevaluatedProperties: false
           required: [type, connection, port, address]

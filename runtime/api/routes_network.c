@@ -4,6 +4,7 @@
 #include "runtime/base/fields.h"
 #include "runtime/manager/approval.h"
 #include "runtime/manager/session_hosts.h"
+#include "runtime/manager/session_record.h"
 
 /* It outlives a call whose client goes away, since a wait for the gateway cannot be cancelled. */
 struct pending_reply {
@@ -80,6 +81,43 @@ static int serve_revoke(struct call *call, struct error *err)
 		       : -1;
 }
 
+static int read_port(json_t *value, void *member, struct error *err)
+{
+	if (!json_is_integer(value))
+		return error_set(err, ERROR_INVALID, "expected a whole number");
+	*(int64_t *)member = json_integer_value(value);
+	return 0;
+}
+
+static int serve_mock(struct call *call, struct error *err)
+{
+	static const struct field fields[] = {
+		{ "host", field_string, offsetof(struct mock_request, host) },
+		{ "port", read_port, offsetof(struct mock_request, port) },
+		{ 0 },
+	};
+	struct session *session =
+		session_find(call->manager, &call->caller, call->operands[0], err);
+	struct mock_request mock = { 0 };
+
+	if (!session || fields_read(call->body, fields, &mock, err) < 0)
+		return -1;
+	if (!mock.host)
+		return error_set(err, ERROR_INVALID,
+				 "host: give the name that the mock stands in for");
+	return reply_when_in_force(call, session_hosts_mock(session, &call->caller, &mock, err),
+				   err);
+}
+
+/* The gateway reports a refusal a moment after the session has seen it. */
+static int serve_events_sync(struct call *call, struct error *err)
+{
+	AUTO_JSON json_t *found =
+		session_record_find(call->manager, &call->caller, call->operands[0], err);
+
+	return found ? reply_when_in_force(call, json_built(json_object(), err), err) : -1;
+}
+
 static json_t *answer_approval_list(struct call *call, struct error *err)
 {
 	struct page page;
@@ -132,6 +170,8 @@ static int serve_deny(struct call *call, struct error *err)
 const struct route routes_network[] = {
 	{ "POST", "/v1/sessions/*/allow", AUTHORITY_SESSION, BODY_JSON, .serve = serve_allow },
 	{ "POST", "/v1/sessions/*/revoke", AUTHORITY_SESSION, BODY_JSON, .serve = serve_revoke },
+	{ "POST", "/v1/sessions/*/mocks", AUTHORITY_OPERATOR, BODY_JSON, .serve = serve_mock },
+	{ "POST", "/v1/sessions/*/events/sync", AUTHORITY_USE, .serve = serve_events_sync },
 	{ "GET", "/v1/approvals", AUTHORITY_USE, .query = PAGED " session",
 	  .answer = answer_approval_list },
 	{ "GET", "/v1/approvals/*", AUTHORITY_USE, .answer = answer_approval_show },

@@ -33,6 +33,8 @@ requests() {
 		GET /v1/sessions/*/ports/*|/v1/sessions/$SESSION/ports/80||404
 		POST /v1/sessions/*/allow|/v1/sessions/$SESSION/allow|{"hosts": ["a.example.com"]}|404
 		POST /v1/sessions/*/revoke|/v1/sessions/$SESSION/revoke|{"hosts": ["a.example.com"]}|404
+		POST /v1/sessions/*/mocks|/v1/sessions/$SESSION/mocks|{"host": "a.example.com", "port": 9}|403
+		POST /v1/sessions/*/events/sync|/v1/sessions/$SESSION/events/sync||404
 		POST /v1/sessions/*/charge|/v1/sessions/$SESSION/charge|{"cost": 1}|404
 		GET /v1/approvals|/v1/approvals||200
 		GET /v1/approvals/*|/v1/approvals/$APPROVAL||404
@@ -173,7 +175,7 @@ victims_state() {
 	user=$(new_token "{\"session\": \"$SESSION\", \"use_only\": true}")
 	before=$(victims_state)
 	while IFS='|' read -r route path body _; do
-		if [[ $route == */snapshot ]]; then
+		if [[ $route == */snapshot || $route == */mocks ]]; then
 			ask 403 "$whole" "$route" "$path"
 		elif [[ $route == *' /v1/sessions/*'* || $route == *' /v1/approvals/*'* ]]; then
 			ask 404 "$whole" "$route" "$path" "$body"

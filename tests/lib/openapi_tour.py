@@ -100,6 +100,8 @@ def door():
             "*.example.org",
             {"host": "api.example.com", "methods": ["GET"]}]}})
     call("allowHosts", {"hosts": ["mirror.example.com"]}, session="d")
+    call("addMock", {"host": "mock.example.com:80", "port": 9}, session="d")
+    call("syncEvents", session="d")
     call("revokeHosts", {"hosts": ["a.example.org"]}, session="d")
     first = waiting_request()
     call("getApproval", approval=first)
