@@ -59,16 +59,17 @@ AREA_netns := netns runtime/policy $(AREA_confine)
 AREA_gateway := netns/gateway $(AREA_netns)
 AREA_inspector := netns/inspector $(AREA_gateway)
 AREA_manager := runtime/manager runtime/sandbox runtime/init images netns/inspector $(AREA_netns)
+AREA_fetch := runtime/manager/fetch $(AREA_confine)
 AREA_api := runtime/api $(AREA_manager)
 AREA_front := runtime/api/front $(AREA_api)
-AREA_cli := cli/full cli cli/client $(AREA_policy)
+AREA_cli := cli/full cli cli/mcp cli/client $(AREA_policy)
 
 objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(filter-out %/main.c,$(wildcard $(1)/*.c)))
 archives = $(patsubst %,$(BUILD)/obj/%.a,$(AREA_$(1))) $(LLHTTP)
 binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
 
 PROGRAMS := sessiond sessionctl sessionctl-full session-init session-gateway session-unpack \
-	session-front session-inspector session-pull session-snapshot
+	session-fetch session-front session-inspector session-pull session-snapshot
 
 .PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm bench cflags
 .SECONDEXPANSION:
@@ -90,6 +91,7 @@ $(BUILD)/session-front: $(BUILD)/obj/runtime/api/front/main.o $(call archives,fr
 $(BUILD)/session-pull: $(BUILD)/obj/images/pull/main.o $(call archives,pull)
 $(BUILD)/session-inspector: $(BUILD)/obj/netns/inspector/main.o $(call archives,inspector)
 $(BUILD)/session-snapshot: $(BUILD)/obj/runtime/sandbox/snapshot/main.o $(call archives,snapshot)
+$(BUILD)/session-fetch: $(BUILD)/obj/runtime/manager/fetch/main.o $(call archives,fetch)
 $(BUILD)/session-unpack: $(BUILD)/obj/images/unpack/main.o $(call archives,images)
 $(addprefix $(BUILD)/,$(filter-out session-init sessionctl,$(PROGRAMS))):
 	$(LINK) -pie $(INSTRUMENT) -o $@ $(INPUTS) $(LIBS)

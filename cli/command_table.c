@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "cli/mcp/command.h"
 #include "cli/options.h"
 
 const struct command commands[] = {
@@ -54,6 +55,17 @@ const struct command commands[] = {
 		.summary = "Run a command in a session of its own: create, exec, destroy",
 		.examples = "sessionctl run --image debian.tar.gz -- cat /etc/os-release\n"
 			    "sessionctl run --image debian --mount .:/work:cow -w /work make test",
+	},
+	{
+		.name = "mcp",
+		.option_sets = SET_MCP | SET_SESSION | SET_PLATFORM | SET_ENV | SET_QUIET,
+		.check = check_mcp,
+		.run = command_mcp,
+		.summary = "Serve MCP tools that act in one session; by default, a cell",
+		.examples = "sessionctl mcp\n"
+			    "sessionctl mcp --tools sb_fetch --allow api.example.com\n"
+			    "sessionctl mcp --tools --image debian --mount .:/work:cow\n"
+			    "sessionctl mcp --tools --session job-7",
 	},
 	{
 		.name = "ls",

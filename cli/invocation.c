@@ -18,7 +18,10 @@ static int apply_option(struct invocation *call, const struct option_spec *optio
 
 	if (!option->value && attached)
 		return error_set(err, ERROR_INVALID, "--%s takes no value", option->name);
-	if (option->value && !attached) {
+	if (option->value && option->value[0] == '[' && !attached) {
+		if (**rest && ***rest != '-')
+			value = *(*rest)++;
+	} else if (option->value && !attached) {
 		if (!**rest || text_starts_with(**rest, "--"))
 			return error_set(err, ERROR_INVALID, "--%s needs a value: %s", option->name,
 					 option->value);

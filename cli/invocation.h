@@ -37,6 +37,8 @@ struct invocation {
 	const char *mode;
 	const char *tenant;
 	const char *user;
+	const char *attach_to;
+	unsigned tools;
 	bool all;
 	bool all_tenants;
 	bool background;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/mcp/command.h"
 #include "cli/option_readers.h"
 #include "cli/suggestion.h"
 
@@ -56,6 +57,11 @@ const struct option_spec options[] = {
 	  "end it once it has been unused for this long" },
 	{ SET_SESSION, 0, "idempotency-key", "KEY", option_header, MEMBER(idempotency_key),
 	  "a repeat with this key makes no second session" },
+
+	{ SET_MCP, 0, "tools", "[NAME,...]", option_tools, MEMBER(tools),
+	  "also offer sb_exec, sb_edit and sb_fetch, or those named" },
+	{ SET_MCP, 0, "session", "SESSION", option_word, MEMBER(attach_to),
+	  "use this one, and leave it running" },
 
 	{ SET_BUILD, 0, "image", "NAME|FILE", option_word, MEMBER(image),
 	  "the image to start from" },

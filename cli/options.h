@@ -37,6 +37,7 @@ enum option_set {
 	SET_EXPORT = 1ULL << 29,
 	SET_PRUNE = 1ULL << 30,
 	SET_CP = 1ULL << 31,
+	SET_MCP = 1ULL << 40,
 	SET_DRAIN = 1ULL << 32,
 };
 
@@ -50,7 +51,8 @@ struct option_spec {
 	enum option_set set;
 	char letter; /* or 0 */
 	const char *name;
-	const char *value; /* its name in help; NULL for a flag */
+	const char
+		*value; /* its name in help; NULL for a flag; in brackets if it may be left out */
 	option_reader *apply;
 	size_t member;   /* the offset in struct invocation of what it sets */
 	const char *key; /* where that is a document: "key", "parent.key" and so on */

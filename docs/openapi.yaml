@@ -135,6 +135,51 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Session"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{session}/tools/{tool}:
+    parameters:
+      - $ref: "#/components/parameters/session"
+      - name: tool
+        in: path
+        required: true
+        schema: {enum: [write, read, list, note, ping, exec, edit, fetch]}
+    post:
+      operationId: callTool
+      summary: Perform one of an agent's tools, as one call of the budget
+      description: docs/mcp.md lists each tool's arguments and result.
+      x-authority: use
+      parameters:
+        - name: withheld
+          in: query
+          description: Only count, record and refuse it
+          schema: {type: boolean}
+      requestBody:
+        content: {application/json: {schema: {type: object, additionalProperties: true}}}
+      responses:
+        "200":
+          description: The tool's result
+          content: {application/json: {schema: {type: object, additionalProperties: true}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/hold:
+    post:
+      operationId: holdSession
+      summary: Create a session that ends when this request's connection does
+      x-authority: tenant
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/SessionRequest"}}}
+      responses:
+        "200":
+          description: A line when it is ready, one every 15 s, and one when it has ended
+          content:
+            application/x-ndjson:
+              x-item:
+                type: object
+                additionalProperties: false
+                required: [type]
+                properties:
+                  type: {enum: [started, alive, ended]}
+                  session: {$ref: "#/components/schemas/Session"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/sessions/{session}/snapshot:
     parameters: [$ref: "#/components/parameters/session"]
     post:
@@ -1996,6 +2041,26 @@ components:
           properties:
             type: {enum: [exec.refused]}
             reason: {type: string}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, call, tool]
+          properties:
+            type: {enum: [tool.called]}
+            call: {type: string}
+            tool: {type: string}
+          patternProperties:
+            "^(path|url|method|command|text)$": {type: string}
+            "^(path|url|method|command)_truncated$": {type: boolean}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, call, tool, outcome, reason, duration_ms]
+          properties:
+            type: {enum: [tool.finished]}
+            call: {type: string}
+            tool: {type: string}
+            outcome: {enum: [done, blocked, failed, cancelled]}
+            reason: {type: [string, "null"]}
+            duration_ms: {type: integer}
         - allOf: [$ref: "#/components/schemas/Event"]
           unevaluatedProperties: false
           required: [type, digest, name, frozen]

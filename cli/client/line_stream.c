@@ -4,7 +4,7 @@
 
 #include "cli/client/exchange.h"
 
-static json_t *next_line(struct exchange *exchange, struct error *err)
+json_t *line_stream_next(struct exchange *exchange, struct error *err)
 {
 	struct buffer *text = &exchange->reply.body;
 	const char *end;
@@ -41,7 +41,7 @@ json_t *line_stream_follow(const struct client *client, const struct url *url, c
 	if (!exchange || exchange->reply.status != 200)
 		return exchange ? exchange_finish(exchange, err) : NULL;
 	for (;;) {
-		AUTO_JSON json_t *line = next_line(exchange, err);
+		AUTO_JSON json_t *line = line_stream_next(exchange, err);
 		const char *type = json_text(line, "type", "");
 
 		if (strcmp(type, "done") == 0 && json_is_object(json_object_get(line, key)))

@@ -1,6 +1,6 @@
 /* From a request for a session, and the environment that it names, to the session's settings. */
 #include "runtime/base/text.h"
-#include "runtime/manager/environment_record.h"
+#include "runtime/manager/environment_shipped.h"
 #include "runtime/manager/manager_state.h"
 #include "runtime/policy/environment_file.h"
 #include "runtime/policy/environment_merge.h"
@@ -16,12 +16,13 @@ static struct environment *load_base(struct manager *manager, const struct calle
 	if (field_name(reference, &name, err) < 0)
 		return NULL;
 
-	AUTO_JSON json_t *row = environment_record_find(manager, caller, name, err);
+	AUTO_JSON json_t *row = environment_shipped_find(manager, caller, name, err);
 	if (!row)
 		return NULL;
 	text_copy(choice->name, sizeof(choice->name), name);
 	choice->version = json_whole(row, "version");
-	*is_operators = strcmp(json_text(row, "tenant", ""), OPERATOR_TENANT) == 0;
+	*is_operators = !environment_is_shipped(row) &&
+			strcmp(json_text(row, "tenant", ""), OPERATOR_TENANT) == 0;
 	return environment_parse(json_object_get(row, "document"), err);
 }
 

@@ -1,6 +1,6 @@
 #include "runtime/manager/environment_store.h"
 
-#include "runtime/manager/environment_record.h"
+#include "runtime/manager/environment_shipped.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/manager_state.h"
 #include "runtime/policy/environment_file.h"
@@ -41,7 +41,7 @@ static json_t *describe(json_t *row, struct error *err)
 json_t *environment_store_show(struct manager *manager, const struct caller *caller,
 			       const char *name, struct error *err)
 {
-	AUTO_JSON json_t *row = environment_record_find(manager, caller, name, err);
+	AUTO_JSON json_t *row = environment_shipped_find(manager, caller, name, err);
 
 	return row ? describe(row, err) : NULL;
 }

@@ -16,6 +16,7 @@ static const struct {
 	{ "exec.", EVENTS_OF_USE },
 	{ "file.", EVENTS_OF_USE },
 	{ "port.", EVENTS_OF_USE },
+	{ "tool.", EVENTS_OF_USE },
 	{ "net.granted", EVENTS_OF_CONTROL },
 	{ "net.revoked", EVENTS_OF_CONTROL },
 	{ "session.extended", EVENTS_OF_CONTROL },

@@ -247,7 +247,8 @@ int exec_start(struct session *session, const struct caller *caller,
 {
 	if (session_check_running(session, err) < 0 ||
 	    check_room(session, request->background, err) < 0 ||
-	    session_budget_spend_call(session, caller, !request->builtin_event, err) < 0)
+	    (!request->paid &&
+	     session_budget_spend_call(session, caller, !request->builtin_event, err) < 0))
 		return -1;
 
 	struct exec *exec = exec_new(session, request->background, err);

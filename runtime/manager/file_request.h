@@ -23,6 +23,7 @@ struct file_request {
 	const char *mode; /* octal */
 	int64_t mtime;    /* seconds, or -1 */
 	bool follow, recursive, replace;
+	bool paid; /* its call has been counted already */
 	struct page page;
 };
 

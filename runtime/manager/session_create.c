@@ -42,6 +42,10 @@ static int find_image(struct session *session, const struct environment_choice *
 	const char *image = session->environment->image;
 
 	if (!image) {
+
+		/* With no program to run, it can do with an empty root. */
+		if (session->environment->exec == EXEC_NEVER)
+			return 0;
 		error_set(err, ERROR_INVALID, "the session has no image");
 		return error_remedy(err, "set \"image\" to one that `sessionctl image ls` lists");
 	}

@@ -7,6 +7,7 @@
 #include "runtime/manager/exec_outcome.h"
 #include "runtime/manager/inspector.h"
 #include "runtime/manager/schema.h"
+#include "runtime/manager/tool_fetch.h"
 
 #define HOUR_MS 3600000
 #define OMISSION_REPORT_MS 5000
@@ -103,6 +104,7 @@ void session_network_on_event(void *owner, const struct network_event *event)
 		return;
 	}
 	exec_outcome_note_network(session, event);
+	tool_fetch_note_network(session, event);
 	if (!session_network_may_store(session, types[event->type].kind) ||
 	    events_record(session, NULL, types[event->type].name, describe(event), &ignored) < 0)
 		omit(session, 1);

@@ -51,7 +51,7 @@ static int become_running(struct session *session, struct error *err)
 
 	if (session_record_running(session, err) < 0 ||
 	    events_record(session, &session->creator, "session.created",
-			  json_pack("{ss ss so}", "image", environment->image, "image_digest",
+			  json_pack("{ss ss so}", "image", environment->image ?: "", "image_digest",
 				    session->image_digest, "allow",
 				    first_allow_entries(environment->network)),
 			  err) < 0)
@@ -129,6 +129,13 @@ static void give_up(void *context)
 	session_fail(context, &err);
 }
 
+static int open_image(const struct session *session, struct error *err)
+{
+	if (session->image.tree[0])
+		return image_store_open_tree(session->manager->images, session->image.tree, err);
+	return state_directory_folder(session->manager->state, "empty", err);
+}
+
 static int open_image_scratch(const struct session *session, int *fd, struct error *err)
 {
 	if (!session->image.scratch[0])
@@ -141,7 +148,7 @@ static int launch(struct session *session, struct error *err)
 {
 	struct manager *manager = session->manager;
 	CLEANUP(init_link_close_handover) struct init_handover handover = INIT_HANDOVER_EMPTY;
-	AUTO_CLOSE int image_fd = image_store_open_tree(manager->images, session->image.tree, err);
+	AUTO_CLOSE int image_fd = open_image(session, err);
 	AUTO_CLOSE int scratch_fd = -1;
 	CLEANUP(authority_clear) struct trust_files trust = { 0 };
 	struct sandbox_process process;

@@ -30,6 +30,8 @@ requests() {
 		GET /v1/sessions/*/files/list|/v1/sessions/$SESSION/files/list?path=/tmp||404
 		POST /v1/sessions/*/files/mkdir|/v1/sessions/$SESSION/files/mkdir?path=/tmp/d||404
 		POST /v1/sessions/*/files/move|/v1/sessions/$SESSION/files/move?path=/tmp/f&to=/tmp/g||404
+		POST /v1/sessions/*/tools/*|/v1/sessions/$SESSION/tools/ping|{}|404
+		POST /v1/hold|/v1/hold|{"image": "victim-image"}|404
 		GET /v1/sessions/*/ports/*|/v1/sessions/$SESSION/ports/80||404
 		POST /v1/sessions/*/allow|/v1/sessions/$SESSION/allow|{"hosts": ["a.example.com"]}|404
 		POST /v1/sessions/*/revoke|/v1/sessions/$SESSION/revoke|{"hosts": ["a.example.com"]}|404

@@ -74,6 +74,15 @@ def files():
     on("statFile", "e", status=404)
 
 
+def tools():
+    assert call("getEnvironment", name="cell")["exec"] is False
+    call("holdSession", {"environment": "cell", "name": "c", "ttl": "1s"})
+    call("callTool", {"text": "a"}, session="s", tool="note")
+    call("callTool", {"path": "a", "content": "b"}, session="s", tool="write")
+    call("callTool", {"url": "http://x.example.com/"}, {}, 403, session="s",
+         tool="fetch", withheld="true")
+
+
 def ports():
     call("connectPort", b"", TUNNEL, 409, session="s", port=7000)
     call("exec", {"argv": ["httpd", "-p", "7000"]}, session="s")
@@ -185,7 +194,7 @@ def the_manager():
         call(name)
 
 
-for stage in (set_up, commands, files, ports, door, images, lifetime, tenants,
+for stage in (set_up, commands, tools, files, ports, door, images, lifetime, tenants,
               stored_things, failures, the_manager):
     stage()
 unseen = openapi.documented_replies() - client.seen

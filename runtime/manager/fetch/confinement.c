@@ -1,0 +1,80 @@
+/*
+ * A server that took the process over could reach what the session can. It could not reach a file
+ * or a unix socket, start a program, map new code, or signal or trace a process.
+ */
+#include "runtime/manager/fetch/confinement.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include "netns/network.h"
+#include "runtime/base/units.h"
+#include "runtime/confine/capabilities.h"
+#include "runtime/confine/helper.h"
+#include "runtime/confine/small_root.h"
+#include "runtime/confine/syscall_filter.h"
+
+#define MAX_MEMORY (512 * MIB)
+#define MAX_FILES 32
+#define MAX_CPU_S 10
+
+/* clang-format off */
+#define IS(argument, value) { argument, UINT32_MAX, value }
+/* clang-format on */
+
+static const struct syscall_rule rules[] = {
+	{ "socket", 0, { IS(0, AF_INET) } },
+	{ "socket", 0, { IS(0, AF_INET6) } },
+	{ "socketpair", 0, { IS(0, AF_UNIX), { 1, 0xf, SOCK_STREAM } } },
+	{ "clone", 0, { { 0, CLONE_THREAD, CLONE_THREAD } } }, /* libcurl resolves in a thread */
+	{ "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } },
+	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
+	{ "fcntl", 0, { IS(1, F_GETFL) } },
+	{ "fcntl", 0, { IS(1, F_SETFL) } },
+	{ "fcntl", 0, { IS(1, F_SETFD) } },
+	{ "ioctl", 0, { IS(1, FIONREAD) } },
+};
+
+static const struct syscall_policy policy = {
+	.allowed = "read write writev lseek close fstat newfstatat statx pipe2 eventfd2 "
+		   "connect shutdown getsockname getpeername getsockopt setsockopt "
+		   "recvfrom recvmsg sendto sendmsg sendmmsg poll ppoll "
+		   "brk munmap mremap madvise futex getrandom getpid gettid uname sysinfo "
+		   "clock_gettime gettimeofday time set_robust_list rseq sched_getaffinity "
+		   "sched_yield sigaltstack rt_sigaction rt_sigprocmask rt_sigreturn "
+		   "restart_syscall exit exit_group",
+	.rules = rules,
+	.rule_count = COUNT_OF(rules),
+};
+
+static const struct small_root_file files[] = {
+	{ "/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n" },
+	{ "/etc/resolv.conf", "nameserver " NETWORK_GATEWAY_ADDRESS "\nsearch .\n" },
+	{ "/etc/nsswitch.conf", "hosts: files dns\n" },
+};
+
+static int give_up_resources(struct error *err)
+{
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MAX_FILES, MAX_FILES }) < 0 ||
+	    setrlimit(RLIMIT_CPU, &(struct rlimit){ MAX_CPU_S, MAX_CPU_S }) < 0 ||
+	    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) < 0 ||
+	    (!SANITIZED && setrlimit(RLIMIT_AS, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY }) < 0))
+		return error_sys(err, "cannot limit the fetch");
+	return helper_close_log(err);
+}
+
+int confinement_enter(int session_fd, uid_t id, struct error *err)
+{
+	if (setns(session_fd, CLONE_NEWNET) < 0)
+		return error_sys(err, "cannot enter the session's network");
+	close(session_fd);
+	if (small_root_enter(files, COUNT_OF(files), err) < 0 || give_up_resources(err) < 0 ||
+	    capabilities_become_user(id, err) < 0 || helper_tie_to_manager(err) < 0)
+		return -1;
+	return syscall_filter_enter(&policy, 1, err);
+}
