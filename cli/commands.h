@@ -44,6 +44,7 @@ const struct command *commands_find(const char *family, const char *word, struct
 
 command_checker check_changes, check_create, check_destroy, check_exec, check_run, check_port;
 command_checker check_cp, check_files, check_files_mv, check_files_rm, check_token_revoke;
+command_checker check_await, check_mock;
 command_checker check_events, check_charge, check_secret_set, check_drain;
 command_checker check_platform, check_image_pull, check_image_build;
 
@@ -55,6 +56,8 @@ command_runner command_allow, command_revoke, command_approvals, command_approve
 command_runner command_secret_set, command_secret_ls, command_secret_rm;
 command_runner command_execs, command_attach, command_wait, command_signal;
 command_runner command_port;
+command_runner command_fixture_start, command_fixture_stop;
+command_runner command_await, command_mock, command_refusals;
 command_runner command_cp, command_files_ls, command_files_stat, command_files_mkdir;
 command_runner command_files_mv, command_files_rm;
 command_runner command_volume_create, command_volume_ls, command_volume_rm;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "cli/commands.h"
+#include "cli/fixture.h"
 #include "cli/libraries.h"
 #include "cli/local_manager.h"
 #include "cli/print.h"
@@ -76,7 +78,9 @@ int manager_choice_make(struct manager_choice *choice, struct invocation *call, 
 		return -1;
 	call->client =
 		(struct client){ .root = choice->root, .start_manager = local_manager_start };
-	return 0;
+	if (call->command->run == command_fixture_stop)
+		return 0;
+	return fixture_choose_manager(call, choice->root, err);
 }
 
 void manager_choice_release(struct manager_choice *choice)

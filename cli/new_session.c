@@ -1,6 +1,7 @@
 #include "cli/new_session.h"
 
 #include "cli/bundle_folder.h"
+#include "cli/fixture.h"
 #include "cli/image_file.h"
 #include "cli/libraries.h"
 
@@ -89,7 +90,7 @@ void *new_session_request(struct invocation *call, session_request *request, str
 {
 	if (json_object_size(call->env) > 0)
 		json_object_set(call->session, "env", call->env);
-	if (add_environment(call, err) < 0)
+	if (add_environment(call, err) < 0 || fixture_label_session(call, err) < 0)
 		return NULL;
 
 	call->client.idempotency_key = call->idempotency_key;

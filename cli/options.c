@@ -136,6 +136,11 @@ const struct option_spec options[] = {
 	  "where to write it (default: standard output)" },
 	{ SET_PRUNE, 'a', "all", NULL, option_flag, MEMBER(all), "those with names too" },
 
+	{ SET_AWAIT, 0, "timeout", "DURATION", option_duration, BODY("timeout"),
+	  "then give up (default: 30s)" },
+	{ SET_FIXTURE, 0, "private", NULL, option_true, BODY("private"),
+	  "start a manager for it even if one is running" },
+
 	{ SET_APPLY, 0, "name", "NAME", option_word, MEMBER(name),
 	  "store it under this name (default: the file's)" },
 

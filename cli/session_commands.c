@@ -4,6 +4,7 @@
 
 #include "cli/cells.h"
 #include "cli/commands.h"
+#include "cli/fixture.h"
 #include "cli/new_session.h"
 #include "cli/records.h"
 #include "cli/times.h"
@@ -61,7 +62,7 @@ int command_create(struct invocation *call, struct error *err)
 	AUTO_JSON json_t *session = new_session_request(call, post_session, err);
 	struct error ignored;
 
-	if (!session)
+	if (!session || fixture_confirm_session(call, session, err) < 0)
 		return -1;
 	signal(SIGPIPE, SIG_IGN);
 	if (!call->quiet)
