@@ -7,7 +7,7 @@ load ../lib/harness
 WORKER=$REPO/cli/agent-worker/src/main.js
 
 setup_file() {
-	need_node 20
+	[[ $(node --version) != v1?.* ]] || return 0 # each test skips itself
 	new_root
 	start_tls_manager 127.0.0.1
 	import_images
@@ -39,12 +39,13 @@ teardown_file() {
 }
 
 setup() {
+	need_node 20
 	reset_hosts
 	conversation=c$BATS_TEST_NUMBER service='' worker=''
 }
 
 teardown() {
-	tail -n 20 "$BATS_FILE_TMPDIR"/worker-*.log
+	tail -n 20 "$BATS_FILE_TMPDIR"/worker-*.log || true
 	# shellcheck disable=SC2086 # either may be empty
 	kill $service $worker 2>/dev/null || true
 }
@@ -101,6 +102,7 @@ gives() {
 
 @test "a shell that exits, overruns or is killed is reported, and replaced" {
 	gives $'error: bye\n[The shell exited.*' shell 'x=1; echo bye; exit 3'
+	gives 'error: [The shell exited.*' shell 'kill 0'
 	gives 'ok: x=' shell 'echo x=$x'
 	gives $'error: begun\n[The command timed out*' shell 'echo begun; sleep 7001' '"timeout_ms": 2000'
 	eventually not pgrep -fx 'sleep 7001'

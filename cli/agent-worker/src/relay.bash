@@ -29,6 +29,7 @@ start_shell() {
 	exec 5<>"$dir/commands"
 	set -m # a process group of its own
 	(
+		trap : HUP INT TERM # to report a "kill 0" too
 		TERM=dumb bash --noprofile --norc
 		echo "exited $?" 1<>"$dir/status"
 	) <&5 5>&- &>/dev/null &
@@ -39,7 +40,9 @@ start_shell() {
 
 # Copies up to the marker. What background jobs write later is dropped, so that they never block.
 copy_output() {
-	LC_ALL=C sed -n "/^$marker\$/q;p"
+	local by_line=() # so that a budget's kill loses no finished line
+	! hash stdbuf 2>/dev/null || by_line=(stdbuf -oL)
+	LC_ALL=C "${by_line[@]}" sed -n "/^$marker\$/q;p"
 	cat <&0 &>/dev/null &
 }
 

@@ -18,7 +18,7 @@ for pattern; do for file in $pattern; do
 done; done | xargs -0r stat -c '%y/%n' -- | sort -ru | head -n ${MOST_PATHS + 1}`;
 
 const GREP = `
-if hash rg 2>/dev/null; then search=(rg --no-config -nH --no-heading)
+if rg --version &>/dev/null; then search=(rg --no-config -nH --no-heading)
 elif grep -qP . <<<x 2>/dev/null; then search=(grep -rnHIP -D skip --exclude-dir={.git,node_modules})
 else search=(grep -rnHE); fi
 set -o pipefail
