@@ -60,7 +60,7 @@ AREA_gateway := netns/gateway $(AREA_netns)
 AREA_inspector := netns/inspector $(AREA_gateway)
 AREA_manager := runtime/manager runtime/sandbox runtime/init images netns/inspector $(AREA_netns)
 AREA_fetch := runtime/manager/fetch $(AREA_confine)
-AREA_api := runtime/api $(AREA_manager)
+AREA_api := runtime/api runtime/api/e2b $(AREA_manager)
 AREA_front := runtime/api/front $(AREA_api)
 AREA_cli := cli/full cli cli/mcp cli/client $(AREA_policy)
 

@@ -3,6 +3,8 @@
 #include <event2/buffer.h>
 #include <string.h>
 
+#include "runtime/api/e2b/e2b.h"
+#include "runtime/api/e2b/envelope.h"
 #include "runtime/api/local_console.h"
 #include "runtime/api/node_guard.h"
 #include "runtime/api/routes.h"
@@ -26,6 +28,8 @@ static int find_route(struct call *call, struct error *err)
 	char allowed[64] = "";
 	size_t table = 0;
 
+	if (e2b_claims(&call->target))
+		return e2b_find_route(call, err);
 	for (const struct route *route = NULL; (route = routes_next(route, &table));) {
 		if (!target_matches(&call->target, route->path, call->operands))
 			continue;
@@ -103,15 +107,17 @@ static int read_body(struct call *call, struct evbuffer *input, struct error *er
 	size_t length = evbuffer_get_length(input);
 	size_t most =
 		caller_is_operator(&call->caller) ? MAX_JSON_VALUES : MAX_JSON_VALUES_OF_TENANT;
-	const char *text = length ? (char *)evbuffer_pullup(input, -1) : "{}";
+	const char *text = length ? (char *)evbuffer_pullup(input, -1) : "";
 
 	if (!text)
 		return error_sys(err, "cannot hold the request");
+	if (call->route->body == BODY_ENVELOPE && envelope_unwrap(&text, &length, err) < 0)
+		return -1;
 	if (count_values(text, length) > most)
 		return error_set(err, ERROR_TOO_LARGE, "the request's body holds over %zu values",
 				 most);
-	call->body = json_parse_object(text, length ? length : strlen(text), err);
-	evbuffer_drain(input, length);
+	call->body = json_parse_object(length ? text : "{}", length ?: 2, err);
+	evbuffer_drain(input, evbuffer_get_length(input));
 	if (!call->body)
 		return -1;
 	if (call->route->body == BODY_NONE)
@@ -250,7 +256,7 @@ static void audit_refusal(void *context, const struct error *err)
 		return;
 	if (route)
 		request = (struct refused_request){ .method = route->method, .route = route->path };
-	if (route && text_starts_with(route->path, "/v1/sessions/*"))
+	if (route && (text_starts_with(route->path, "/v1/sessions/*") || e2b_claims(&call->target)))
 		request.session = call->operands[0];
 	tenant_note_refusal(call->manager, &call->caller, &request, err);
 }

@@ -12,7 +12,8 @@ typedef int route_server(struct call *call, struct error *err);
 enum route_body {
 	BODY_NONE,
 	BODY_JSON,
-	BODY_RAW, /* the handler reads it */
+	BODY_ENVELOPE, /* JSON, as one message of a Connect stream */
+	BODY_RAW,      /* the handler reads it */
 };
 
 /* A table ends with an empty row. A row has `answer` or `serve`. */

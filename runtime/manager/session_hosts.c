@@ -174,6 +174,20 @@ static int record(struct session *session, const struct caller *caller, const ch
 	return -1;
 }
 
+static void note_withdrawn(struct session *session, const struct caller *caller,
+			   const struct allowlist *withdrawn)
+{
+	AUTO_JSON json_t *hosts = json_array();
+	char text[HOST_PATTERN_TEXT_SIZE];
+
+	for (size_t i = 0; withdrawn && i < allowlist_count(withdrawn, LIST_DENY); i++)
+		json_array_append_new(hosts,
+				      json_string(host_pattern_format(
+					      text, allowlist_entry(withdrawn, LIST_DENY, i))));
+	if (json_array_size(hosts) > 0)
+		events_note(session, caller, "net.revoked", json_pack("{sO}", "hosts", hosts));
+}
+
 static json_t *change_hosts(struct session *session, const struct caller *caller,
 			    live_changer *changer, json_t *hosts, const struct mock_request *mock,
 			    struct error *err)
@@ -204,8 +218,9 @@ static json_t *change_hosts(struct session *session, const struct caller *caller
 		return NULL;
 
 	struct allowlist *earlier = environment->network;
-	const struct allowlist *revoked = revokes ? change.named : NULL;
+	const struct allowlist *revoked = revokes ? change.named : change.withdrawn;
 
+	note_withdrawn(session, caller, change.withdrawn);
 	environment->network = take_ptr(&change.list);
 	int applied = network_set_policy(session->link, environment->network, revoked, err);
 	approval_review(session, caller, revoked);
@@ -239,6 +254,12 @@ json_t *session_hosts_mock(struct session *session, const struct caller *caller,
 		events_note(session, caller, "net.mocked",
 			    json_pack("{ss sI}", "host", mock->host, "to", (json_int_t)mock->port));
 	return reply;
+}
+
+json_t *session_hosts_replace(struct session *session, const struct caller *caller, json_t *lists,
+			      struct error *err)
+{
+	return change_hosts(session, caller, live_change_replace, lists, NULL, err);
 }
 
 json_t *session_hosts_approve(struct session *session, const struct caller *caller, json_t *hosts,

@@ -21,6 +21,10 @@ struct mock_request {
 json_t *session_hosts_mock(struct session *session, const struct caller *caller,
 			   const struct mock_request *mock, struct error *err);
 
+/* `lists` is {allow, deny}: see live_change_replace(). */
+json_t *session_hosts_replace(struct session *session, const struct caller *caller, json_t *lists,
+			      struct error *err);
+
 /* For an approval that lasts for the session. It decides the request, as `allow` would. */
 json_t *session_hosts_approve(struct session *session, const struct caller *caller, json_t *hosts,
 			      struct error *err);

@@ -10,10 +10,6 @@
 #include "runtime/manager/session_state.h"
 #include "runtime/manager/tenant_state.h"
 
-/* The prefix lets a secret scanner know one. */
-#define PREFIX "sdt_"
-#define RANDOM_BYTES 32
-
 /* Valid ones, for a tenant as a whole and for each of its sessions. */
 #define MOST_TOKENS 1000
 
@@ -208,8 +204,24 @@ static int commit(struct manager *manager, const struct caller *caller, const ch
 	return database_end(manager->database, outcome, err);
 }
 
+void token_spell(char text[TOKEN_TEXT_SIZE], const uint8_t bytes[TOKEN_RANDOM_BYTES])
+{
+	text_hex(stpcpy(text, TOKEN_PREFIX), bytes, TOKEN_RANDOM_BYTES);
+}
+
 json_t *token_create(struct manager *manager, const struct caller *caller, json_t *document,
 		     struct error *err)
+{
+	uint8_t bytes[TOKEN_RANDOM_BYTES];
+
+	if (getrandom(bytes, sizeof(bytes), 0) == sizeof(bytes))
+		return token_create_from(manager, caller, document, bytes, err);
+	error_sys(err, "cannot get random bytes for a token");
+	return NULL;
+}
+
+json_t *token_create_from(struct manager *manager, const struct caller *caller, json_t *document,
+			  const uint8_t bytes[TOKEN_RANDOM_BYTES], struct error *err)
 {
 	static const struct field fields[] = {
 		{ "tenant", field_string, offsetof(struct token_request, tenant) },
@@ -220,14 +232,9 @@ json_t *token_create(struct manager *manager, const struct caller *caller, json_
 		{ 0 },
 	};
 	struct token_request request = { 0 };
-	char text[sizeof(PREFIX) + 2 * RANDOM_BYTES] = PREFIX;
-	uint8_t bytes[RANDOM_BYTES];
+	char text[TOKEN_TEXT_SIZE];
 
-	if (getrandom(bytes, sizeof(bytes), 0) != sizeof(bytes)) {
-		error_sys(err, "cannot get random bytes for a token");
-		return NULL;
-	}
-	text_hex(text + strlen(PREFIX), bytes, sizeof(bytes));
+	token_spell(text, bytes);
 	if (fields_read(document, fields, &request, err) < 0 ||
 	    settle_scope(manager, caller, &request, err) < 0 ||
 	    check_room(manager, &request, err) < 0 || database_begin(manager->database, err) < 0)

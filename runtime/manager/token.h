@@ -9,6 +9,11 @@
 
 #define TOKEN_DIGEST_SIZE 32
 
+/* The prefix lets a secret scanner know one. */
+#define TOKEN_PREFIX "sdt_"
+#define TOKEN_RANDOM_BYTES 32
+#define TOKEN_TEXT_SIZE (sizeof(TOKEN_PREFIX) + (size_t)2 * TOKEN_RANDOM_BYTES)
+
 /* `digest` is the SHA-256 of the token's text. ERROR_UNAUTHORIZED unless it is valid now. */
 MUST_CHECK int token_authenticate(struct manager *manager, const uint8_t digest[TOKEN_DIGEST_SIZE],
 				  struct caller *caller, struct error *err);
@@ -19,6 +24,12 @@ MUST_CHECK int token_check(struct manager *manager, const struct caller *caller,
 /* `document` is {tenant, name, ttl, session, use_only}. The reply alone holds `token`. */
 json_t *token_create(struct manager *manager, const struct caller *caller, json_t *document,
 		     struct error *err);
+
+/* The same, for a token that is made from `bytes`, which nobody else may be able to guess. */
+json_t *token_create_from(struct manager *manager, const struct caller *caller, json_t *document,
+			  const uint8_t bytes[TOKEN_RANDOM_BYTES], struct error *err);
+void token_spell(char text[TOKEN_TEXT_SIZE], const uint8_t bytes[TOKEN_RANDOM_BYTES]);
+
 json_t *token_list(struct manager *manager, const struct caller *caller, const struct page *page,
 		   struct error *err);
 
