@@ -1,6 +1,7 @@
 /* Changing a running session's hosts, and deciding its requests. See docs/approvals.md. */
 #include "runtime/api/routes.h"
 
+#include "runtime/api/node_pages.h"
 #include "runtime/base/fields.h"
 #include "runtime/manager/approval.h"
 #include "runtime/manager/session_hosts.h"
@@ -118,13 +119,20 @@ static int serve_events_sync(struct call *call, struct error *err)
 	return found ? reply_when_in_force(call, json_built(json_object(), err), err) : -1;
 }
 
+static json_t *list_approvals_here(struct call *call, const struct page *page, struct error *err)
+{
+	return approval_list(call->manager, &call->caller, call_query(call, "session"), page, err);
+}
+
 static json_t *answer_approval_list(struct call *call, struct error *err)
 {
 	struct page page;
 
 	if (call_page(call, &page, err) < 0)
 		return NULL;
-	return approval_list(call->manager, &call->caller, call_query(call, "session"), &page, err);
+	if (call_query(call, "session"))
+		return list_approvals_here(call, &page, err);
+	return node_pages_list(call, &page, list_approvals_here, err);
 }
 
 static json_t *answer_approval_show(struct call *call, struct error *err)
