@@ -85,16 +85,32 @@ static int end_sessions(const struct invocation *call, const char *folder, struc
 	return fixture_owns_root(root) || transport_is_absent(err) ? 0 : -1;
 }
 
-/* rm copes with an image's tree, however deep. */
+#define REMOVE(folder) "/bin/rm", "-rf", "--one-file-system", "--", folder, NULL
+
+/*
+ * rm copes with an image's tree, however deep. An ordinary user's images may hold read-only folders
+ * and files of subordinate ids, which only the root of a user namespace can remove.
+ */
 static int remove_folder(const char *folder, struct error *err)
 {
-	const char *const argv[] = { "/bin/rm", "-rf", "--one-file-system", "--", folder, NULL };
-	AUTO_CLOSE int child = process_spawn(argv, NULL, 0, err);
+	const char *const *const ways[] = {
+		(const char *[]){ REMOVE(folder) },
+		(const char *[]){ "/usr/bin/unshare", "-r", "--map-auto", REMOVE(folder) },
+		(const char *[]){ "/usr/bin/unshare", "-r", REMOVE(folder) },
+	};
+	AUTO_CLOSE int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	AUTO_CLOSE int errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 
-	if (child < 0)
-		return -1;
-	if (process_reap(child) != 0)
-		return error_set(err, ERROR_INTERNAL, "cannot remove %s", folder);
+	dup2(null, STDERR_FILENO);
+	for (size_t i = 0; i < COUNT_OF(ways) && access(folder, F_OK) == 0; i++) {
+		AUTO_CLOSE int child = process_spawn(ways[i], NULL, 0, err);
+
+		if (child >= 0)
+			process_reap(child);
+	}
+	dup2(errors, STDERR_FILENO);
+	if (access(folder, F_OK) == 0)
+		return error_set(err, ERROR_INTERNAL, "cannot remove all of %s", folder);
 	return 0;
 }
 
