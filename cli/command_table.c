@@ -68,6 +68,20 @@ const struct command commands[] = {
 			    "sessionctl mcp --tools --session job-7",
 	},
 	{
+		.name = "wrap",
+		.operands = "[--] COMMAND... | -c STRING",
+		.max_operands = SIZE_MAX,
+		.option_sets = SET_WRAP | SET_ENV | SET_QUIET,
+		.runs_program = true,
+		.passes_status = true,
+		.needs_libraries = true,
+		.check = check_wrap,
+		.run = command_wrap,
+		.summary = "Run one of this machine's own programs in a sandbox, as srt does",
+		.examples = "sessionctl wrap --settings srt.json -- npm test\n"
+			    "sessionctl wrap --debug --allow example.org -c 'curl -I example.org'",
+	},
+	{
 		.name = "ls",
 		.option_sets = SET_LS | SET_FILTER | SET_JSON,
 		.run = command_ls,

@@ -50,6 +50,8 @@ command_checker check_platform, check_image_pull, check_image_build;
 
 command_runner command_create, command_destroy, command_ls, command_inspect;
 command_runner command_exec, command_run;
+command_checker check_wrap;
+command_runner command_wrap;
 command_runner command_events, command_tenant_events;
 command_runner command_pause, command_resume, command_extend, command_charge;
 command_runner command_allow, command_revoke, command_approvals, command_approve, command_deny;

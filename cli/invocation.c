@@ -147,6 +147,8 @@ int invocation_parse(struct invocation *call, int argc, char **argv, struct erro
 	};
 	if (!call->operands)
 		return error_sys(err, "cannot read the arguments");
+	if (argc > 0 && strcmp(basename(argv[0]), "srt") == 0)
+		call->command = commands_find(NULL, "wrap", err);
 	if (argc > 0 && read_words(call, argv + 1, err) < 0)
 		return -1;
 	if (call->help || call->version || !call->command)

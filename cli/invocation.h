@@ -37,11 +37,15 @@ struct invocation {
 	const char *mode;
 	const char *tenant;
 	const char *user;
+	const char *settings;
+	const char *shell_command;
+	const char *control_fd;
 	const char *attach_to;
 	unsigned tools;
 	bool all;
 	bool all_tenants;
 	bool background;
+	bool debug;
 	bool follow;
 	bool force;
 	bool help;

@@ -11,6 +11,8 @@
 #include "cli/client/remote.h"
 #include "cli/tree_stream.h"
 
+struct invocation;
+
 struct libraries {
 	int (*dial)(const struct remote *remote, struct error *err);
 	const struct tls_library *tls;
@@ -20,4 +22,6 @@ struct libraries {
 
 	/* Returns a valid environment, whose paths are absolute. */
 	json_t *(*read_environment)(const char *path, struct error *err);
+
+	int (*wrap)(struct invocation *call, struct error *err);
 };

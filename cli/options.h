@@ -41,6 +41,7 @@ enum option_set {
 	SET_FIXTURE = 1ULL << 37,
 	SET_MCP = 1ULL << 40,
 	SET_DRAIN = 1ULL << 32,
+	SET_WRAP = 1ULL << 44,
 };
 
 struct option_spec;

@@ -12,6 +12,7 @@ int main(int argc, char **argv)
 		.survey_tree = tree_survey,
 		.unpack_tree = tree_unpack,
 		.read_environment = environment_load,
+		.wrap = wrap_run,
 	};
 
 	return program_run(argc, argv, &libraries);

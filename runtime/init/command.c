@@ -13,6 +13,7 @@
 #include "runtime/base/text.h"
 #include "runtime/init/account.h"
 #include "runtime/init/builtin.h"
+#include "runtime/init/guard_supervisor.h"
 #include "runtime/init/last_exec.h"
 
 #define DEFAULT_DIRECTORY "/scratch"
@@ -33,7 +34,7 @@ static int set_variables(const struct command_spec *spec, struct account *accoun
 
 	for (size_t i = 0; i < spec->variable_count; i++)
 		failed |= putenv(spec->variables[i]);
-	if (!getenv("HOME"))
+	if (!getenv("HOME") && !spec->guarded)
 		account_provide_home(account);
 	failed |= setenv("HOME", account->home, false);
 	failed |= setenv("PATH", DEFAULT_PATH, false);
@@ -63,6 +64,23 @@ static int prepare(const struct command_spec *spec, struct account *account,
 		return error_remedy(err, "name a folder in the session that this user may enter");
 	}
 	return 0;
+}
+
+/* A view of the host has one user, who is already ours. */
+static int prepare_guarded(const struct command_spec *spec, const struct streams *streams,
+			   struct error *err)
+{
+	if (spec->user)
+		return error_set(err, ERROR_INVALID, "a view of the host has no other user");
+	if (setsid() < 0 ||
+	    (getpriority(PRIO_PROCESS, 0) < 0 && setpriority(PRIO_PROCESS, 0, 0) < 0))
+		return error_sys(err, "cannot set up the command's process");
+	if (streams_attach(streams, err) < 0 ||
+	    (!spec->builtin && set_variables(spec, &(struct account){ 0 }, err) < 0))
+		return -1;
+	if (spec->directory && chdir(spec->directory) < 0)
+		return error_sys(err, "cannot start in %s", spec->directory);
+	return guard_supervisor_submit(err);
 }
 
 /* With no exec to do it for us. Becoming a user may have made the process dumpable again. */
@@ -101,7 +119,8 @@ static _Noreturn void run(const struct command_spec *spec, struct account *accou
 	struct exec_failure failure;
 	struct error err;
 	int status = EXEC_STATUS_OUR_FAILURE;
-	bool prepared = prepare(spec, account, streams, &err) == 0;
+	bool prepared = (spec->guarded ? prepare_guarded(spec, streams, &err)
+				       : prepare(spec, account, streams, &err)) == 0;
 
 	if (prepared && spec->builtin) {
 		if (cut_off_from_monitor(&err) == 0)
@@ -138,7 +157,9 @@ pid_t command_start(const struct command_spec *spec, struct streams *streams,
 	int report[2];
 	pid_t pid;
 
-	if (account_find(&tables, spec->user, &account, &err) < 0 ||
+	account.uid = getuid();
+	if ((spec->guarded ? guard_supervisor_prepare(&err)
+			   : account_find(&tables, spec->user, &account, &err)) < 0 ||
 	    open_streams(spec, account.uid, streams, &err) < 0)
 		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
 	if (pipe2(report, O_CLOEXEC) < 0 || (pid = fork()) < 0) {
@@ -152,8 +173,12 @@ pid_t command_start(const struct command_spec *spec, struct streams *streams,
 	close(report[1]);
 	ssize_t reported = TEMP_FAILURE_RETRY(read(report[0], failure, sizeof(*failure)));
 	close(report[0]);
-	if (reported <= 0)
+	if (reported <= 0 && (!spec->guarded || guard_supervisor_start(&err) == 0))
 		return pid;
+	if (reported <= 0) {
+		kill(pid, SIGKILL);
+		command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
+	}
 	waitpid(pid, NULL, 0);
 	return -1;
 }

@@ -77,6 +77,9 @@ static int take_string(struct command_spec *spec, char *tagged, struct error *er
 		spec->terminal = true;
 		spec->terminal_size = strtoul(text, NULL, 10);
 		return 0;
+	case COMMAND_GUARDED:
+		spec->guarded = true;
+		return 0;
 	case COMMAND_LAST:
 		spec->last = true;
 		return 0;

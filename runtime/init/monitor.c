@@ -23,6 +23,7 @@
 #include "runtime/init/builtin.h"
 #include "runtime/init/command.h"
 #include "runtime/init/descendants.h"
+#include "runtime/init/guard_supervisor.h"
 
 struct monitor {
 	int socket_fd;
@@ -299,5 +300,6 @@ void monitor_run(int socket_fd, int spec_fd)
 		relay(&monitor);
 	report_exit(&monitor);
 	discard_remaining_output(&monitor);
+	guard_supervisor_wait();
 	_exit(EXIT_SUCCESS);
 }

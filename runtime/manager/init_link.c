@@ -56,6 +56,11 @@ static int write_defaults(const struct session *session, struct error *err)
 
 	if (session->environment->exec != EXEC_ANY)
 		command_writer_add(&writer, COMMAND_LAST, "%s", "");
+	if (session->environment->host_view.on) {
+		command_writer_add(&writer, COMMAND_GUARDED, "%s", "");
+		command_writer_add(&writer, COMMAND_DIRECTORY, "%s",
+				   session->environment->host_view.cwd);
+	}
 	write_image_defaults(&writer, session->image.config);
 	authority_write_variables(session, &writer);
 	json_object_foreach(session->environment->env, name, value)

@@ -88,5 +88,9 @@ int session_admit_resources(struct session *session, const struct tenant *tenant
 	    session_hosts_check_size(session, err) < 0 || volume_check_room(session, err) < 0 ||
 	    check_capacity(manager, err) < 0 || session_budget_check_host(session, err) < 0)
 		return -1;
-	return cgroup_tree_check_limits(&manager->cgroups, limits, session->warnings, err);
+
+	/* The default limits of a view of the host are no promise, so their absence is no news. */
+	AUTO_JSON json_t *warnings =
+		session->environment->host_view.on ? json_array() : json_incref(session->warnings);
+	return cgroup_tree_check_limits(&manager->cgroups, limits, warnings, err);
 }

@@ -10,6 +10,7 @@
 #include "runtime/manager/session_admit.h"
 #include "runtime/manager/session_end.h"
 #include "runtime/manager/session_start.h"
+#include "runtime/manager/session_view.h"
 #include "runtime/policy/ceiling.h"
 
 static int take_name(struct session *session, struct error *err)
@@ -41,6 +42,8 @@ static int find_image(struct session *session, const struct environment_choice *
 {
 	const char *image = session->environment->image;
 
+	if (session->environment->host_view.on)
+		return session_view_admit(session, err);
 	if (!image) {
 
 		/* With no program to run, it can do with an empty root. */

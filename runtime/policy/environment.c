@@ -123,6 +123,7 @@ static const struct field keys[] = {
 	{ "description", read_description, offsetof(struct environment, description) },
 	{ "labels", field_labels, offsetof(struct environment, labels) },
 	{ "image", read_image, offsetof(struct environment, image) },
+	{ "host_view", field_host_view, offsetof(struct environment, host_view) },
 	{ "network", field_network, offsetof(struct environment, network) },
 	{ "rootfs", read_rootfs, offsetof(struct environment, rootfs) },
 	{ "scratch", field_space, offsetof(struct environment, scratch) },
@@ -172,6 +173,8 @@ static int fill(struct environment *environment, json_t *document, struct error 
 		return error_set(err, ERROR_INVALID, "the session's settings are missing");
 	if (fields_read(document, keys, environment, err) < 0 ||
 	    check_secrets(environment, err) < 0)
+		return -1;
+	if (environment->host_view.on && host_view_check_alone(document, err) < 0)
 		return -1;
 	if (request_rules_add_allowed(&environment->request_rules,
 				      json_object_get(document, "network"), err) < 0)
@@ -274,6 +277,9 @@ json_t *environment_describe(const struct environment *environment)
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		failed |= json_object_set_new(description, rows[i].key, rows[i].value);
+	if (environment->host_view.on)
+		failed |= json_object_set(description, "host_view",
+					  json_object_get(environment->document, "host_view"));
 	failed |= json_object_update_new(description, recipe_describe(&environment->recipe, false));
 	return failed ? NULL : take_ptr(&description);
 }

@@ -10,6 +10,7 @@
 #include "runtime/policy/allowlist.h"
 #include "runtime/policy/budget.h"
 #include "runtime/policy/host_mount.h"
+#include "runtime/policy/host_view.h"
 #include "runtime/policy/limits.h"
 #include "runtime/policy/named_values.h"
 #include "runtime/policy/recipe.h"
@@ -31,10 +32,11 @@ enum exec_mode {
 /* Defaults are filled in. Strings and JSON values are borrowed from `document`. */
 struct environment {
 	json_t *document;
-	const char *name;        /* or NULL */
-	const char *description; /* or NULL */
-	json_t *labels;          /* an object of strings, or NULL */
-	const char *image;       /* or NULL */
+	const char *name;           /* or NULL */
+	const char *description;    /* or NULL */
+	json_t *labels;             /* an object of strings, or NULL */
+	const char *image;          /* or NULL */
+	struct host_view host_view; /* in place of an image */
 	struct allowlist *network;
 	struct request_rules request_rules; /* those of allow entries too */
 	json_t *secrets;                    /* its own list of names, or NULL */

@@ -1,8 +1,10 @@
 #include "runtime/sandbox/procfs.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "runtime/base/file.h"
 #include "runtime/sandbox/mount.h"
 
 /*
@@ -44,5 +46,19 @@ int procfs_mount(int proc_fd, int scratch_fd, int root_fd, struct error *err)
 	for (size_t i = 0; i < COUNT_OF(hidden); i++)
 		if (hide(proc_fd, scratch_fd, hidden[i]) < 0)
 			return error_sys(err, "cannot cover /proc/%s", hidden[i]);
+	return 0;
+}
+
+int procfs_seal(int proc_fd, struct error *err)
+{
+	AUTO_DIR DIR *dir = file_list_at(proc_fd, ".");
+
+	if (!dir)
+		return error_sys(err, "cannot list /proc");
+	for (struct dirent *entry; (entry = file_next_entry(dir));)
+		if (entry->d_type != DT_LNK && !isdigit((unsigned char)entry->d_name[0]) &&
+		    mount_bind(proc_fd, entry->d_name, proc_fd, entry->d_name,
+			       MOUNT_INERT & ~MOUNT_ATTR_NODEV) < 0)
+			return error_sys(err, "cannot make /proc/%s read-only", entry->d_name);
 	return 0;
 }

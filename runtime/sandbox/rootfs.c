@@ -21,16 +21,21 @@
 #include <sys/syscall.h>
 
 #include "runtime/base/file.h"
+#include "runtime/confine/privilege.h"
 #include "runtime/confine/user_namespace.h"
 #include "runtime/sandbox/devices.h"
 #include "runtime/sandbox/host_tree.h"
 #include "runtime/sandbox/mount.h"
 #include "runtime/sandbox/mount_point.h"
 #include "runtime/sandbox/procfs.h"
+#include "runtime/sandbox/view_mounts.h"
 #include "runtime/sandbox/working_dir.h"
 
 /* The inodes that we use ourselves, with the most mounts. */
 #define OWN_INODES 512
+
+/* The session's name follows. */
+static const char hosts[] = "127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.1.1 ";
 
 struct build {
 	const struct sandbox_options *options;
@@ -169,7 +174,6 @@ static int replace_file(int dir_fd, const char *name, const char *start, const c
 
 static int write_network_files(const struct build *build, struct error *err)
 {
-	const char *hosts = "127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.1.1 ";
 	const struct sandbox_options *options = build->options;
 	AUTO_CLOSE int etc_fd = open_system_folder(build->root_fd, "etc");
 
@@ -244,7 +248,9 @@ static int attach_volumes(const struct build *build, struct error *err)
 
 static int pivot(const struct build *build, struct error *err)
 {
-	if (build->options->environment->rootfs == ROOTFS_READ_ONLY &&
+	const struct environment *environment = build->options->environment;
+
+	if (environment->rootfs == ROOTFS_READ_ONLY && !environment->host_view.on &&
 	    mount_make_read_only(build->root_fd) < 0)
 		return error_sys(err, "cannot make the root filesystem read-only");
 
@@ -257,10 +263,41 @@ static int pivot(const struct build *build, struct error *err)
 	return 0;
 }
 
+/* The view's root is a copy of the host's mounts, and what it makes belongs to our own user. */
+static int enter_host_view(struct build *build, int proc_fd, struct error *err)
+{
+	const struct sandbox_options *options = build->options;
+	const struct host_view *view = &options->environment->host_view;
+	CLEANUP(view_plan_clear) struct view_plan plan = { 0 };
+
+	umask(0);
+	if (view_plan_make(&plan, view, options->state_path, err) < 0 ||
+	    (build->root_fd = view_mounts_open_root(&plan, err)) < 0 ||
+	    mount_scratch(build, err) < 0)
+		return -1;
+	if (mkdir("root", 0700) < 0 || mount_attach(build->root_fd, AT_FDCWD, "root") < 0)
+		return error_sys(err, "cannot mount the view of the host");
+	if (devices_mount(build->scratch_fd, build->root_fd, options->first_id, err) < 0 ||
+	    procfs_mount(proc_fd, build->scratch_fd, build->root_fd, err) < 0 ||
+	    (!privilege_held()->rootless && procfs_seal(proc_fd, err) < 0) ||
+	    view_mounts_apply(&plan, view, build->root_fd, err) < 0)
+		return -1;
+	if (view_mounts_cover_etc(build->root_fd, "resolv.conf", "nameserver ", options->resolver) <
+		    0 ||
+	    view_mounts_cover_etc(build->root_fd, "hosts", hosts, options->hostname) < 0)
+		return error_sys(err, "cannot cover resolv.conf and hosts in /etc");
+	return pivot(build, err);
+}
+
 int rootfs_enter(const struct sandbox_options *options, int proc_fd, int userns_fd,
 		 bool *writes_as_root, struct error *err)
 {
 	struct build build = { .options = options };
+
+	if (options->environment->host_view.on) {
+		*writes_as_root = !privilege_held()->rootless;
+		return enter_host_view(&build, proc_fd, err);
+	}
 
 	/* /proc comes last, so that no link in an image can steer a host mount into it. */
 	if (open_trees(&build, proc_fd, userns_fd, err) < 0 ||

@@ -132,9 +132,29 @@ static int leave_manager(struct setup *setup, struct error *err)
 	return cgroup_join(setup->options.cgroup, err);
 }
 
+/* A view of the host has one user, the manager's own. */
+static struct id_map choose_ids(const struct sandbox_options *options)
+{
+	const struct host_view *view = &options->environment->host_view;
+
+	if (view->on)
+		return (struct id_map){ .uid = view->uid, .gid = view->gid, .count = 1 };
+	return (struct id_map){ .host_id = options->first_id, .count = ID_RANGE_SIZE };
+}
+
+/* That user keeps its groups. */
+static int enter_user_namespace(const struct sandbox_options *options, int fd, struct error *err)
+{
+	if (!options->environment->host_view.on)
+		return user_namespace_enter(fd, err);
+	if (setresgid(0, 0, 0) < 0 || setns(fd, CLONE_NEWUSER) < 0)
+		return error_sys(err, "cannot enter the user namespace");
+	return 0;
+}
+
 static int make_user_and_network(const struct setup *setup, int proc_fd, struct error *err)
 {
-	struct id_map map = { .host_id = setup->options.first_id, .count = ID_RANGE_SIZE };
+	struct id_map map = choose_ids(&setup->options);
 	struct message report = { .version = REPORT_VERSION,
 				  .type = REPORT_NETWORK,
 				  .fd_count = 1 };
@@ -159,14 +179,16 @@ static int make_other_namespaces(const char *hostname, struct error *err)
 static int run_program(const struct setup *setup, bool writes_as_root, struct error *err)
 {
 	const struct sandbox_kit *kit = &setup->kit;
+	const struct host_view *view = &setup->options.environment->host_view;
 	int null_fd = open("/dev/null", O_RDWR);
 	char name[] = "session-init";
 
-	umask(022);
+	umask(view->on ? view->umask : 022);
 	if (null_fd < 0 || dup2(null_fd, 0) < 0 || dup2(null_fd, 1) < 0 || dup2(null_fd, 2) < 0 ||
 	    close_range(FIRST_FD + setup->options.fd_count, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
 		return error_sys(err, "cannot close the manager's descriptors");
-	if (capabilities_keep_only(kept_capabilities, COUNT_OF(kept_capabilities), err) < 0 ||
+	if (capabilities_keep_only(kept_capabilities, view->on ? 0 : COUNT_OF(kept_capabilities),
+				   err) < 0 ||
 	    syscall_filter_load(writes_as_root ? &kit->filter_without_setuid : &kit->filter, err) <
 		    0)
 		return -1;
@@ -196,7 +218,8 @@ static int set_up(struct setup *setup, struct error *err)
 	int userns_fd = proc_fd < 0 ? -1 : make_user_and_network(setup, proc_fd, err);
 	if (userns_fd < 0 || open_image_scratch(&setup->options, userns_fd, &fill_fd, err) < 0 ||
 	    rootfs_enter(&setup->options, proc_fd, userns_fd, &writes_as_root, err) < 0 ||
-	    process_limits_reset(proc_fd, err) < 0 || user_namespace_enter(userns_fd, err) < 0 ||
+	    process_limits_reset(proc_fd, err) < 0 ||
+	    enter_user_namespace(&setup->options, userns_fd, err) < 0 ||
 	    make_other_namespaces(setup->options.hostname, err) < 0)
 		return -1;
 	if (fill_fd >= 0 && scratch_fill(fill_fd, setup->options.environment->scratch, err) < 0)
