@@ -12,8 +12,11 @@
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
 #include "runtime/base/units.h"
+#include "runtime/confine/privilege.h"
 #include "runtime/confine/user_namespace.h"
+#include "runtime/manager/doctor_rootless.h"
 #include "runtime/manager/manager_state.h"
+#include "runtime/manager/rootless.h"
 #include "runtime/sandbox/volume_image.h"
 
 #define DESCRIPTORS_A_SESSION 4
@@ -23,6 +26,7 @@ struct patient {
 	const struct config *config;
 	const struct state_directory *state; /* NULL if it cannot be used */
 	struct error state_error;
+	const struct error *user_error; /* why an ordinary user got no namespace, or NULL */
 	const struct cgroup_tree *cgroups;
 };
 
@@ -31,11 +35,23 @@ struct patient {
 
 static int check_user(const struct patient *patient, struct error *finding)
 {
-	if (geteuid() == 0)
-		return healthy(finding, "running as root");
-	error_set(finding, ERROR_UNSUPPORTED, "running as uid %u, and sessions need root",
-		  geteuid());
-	return error_remedy(finding, "run sessionctl with sudo");
+	if (patient->user_error) {
+		*finding = *patient->user_error;
+		return -1;
+	}
+	if (privilege_held()->rootless)
+		return healthy(finding, "running rootless, as uid %u", privilege_held()->user);
+	return healthy(finding, "running as root");
+}
+
+static int check_ids(const struct patient *patient, struct error *finding)
+{
+	return doctor_rootless_check_ids(finding);
+}
+
+static int check_image_folders(const struct patient *patient, struct error *finding)
+{
+	return doctor_rootless_check_overlay(finding);
 }
 
 static int check_kernel(const struct patient *patient, struct error *finding)
@@ -77,6 +93,8 @@ static int check_namespaces(const struct patient *patient, struct error *finding
 {
 	AUTO_CLOSE int userns_fd = make_user_namespace(patient, finding);
 
+	if (userns_fd >= 0 && privilege_held()->rootless)
+		return healthy(finding, "each session gets one, inside the manager's");
 	if (userns_fd >= 0)
 		return healthy(finding, "each session gets %d host ids, from %u on", ID_RANGE_SIZE,
 			       patient->config->first_id);
@@ -90,6 +108,8 @@ static int check_state(const struct patient *patient, struct error *finding)
 		*finding = patient->state_error;
 		return -1;
 	}
+	if (privilege_held()->rootless)
+		return healthy(finding, "%s", patient->state->path);
 
 	AUTO_CLOSE int userns_fd = make_user_namespace(patient, finding);
 	if (userns_fd < 0) {
@@ -195,22 +215,25 @@ static const struct {
 	const char *name;
 	int (*check)(const struct patient *patient, struct error *finding);
 	const char *if_bad;
+	bool only_rootless;
 } checks[] = {
-	{ "user", check_user, "failed" },
-	{ "kernel", check_kernel, "warning" },
-	{ "programs", check_programs, "failed" },
-	{ "user namespaces", check_namespaces, "failed" },
-	{ "state directory", check_state, "failed" },
-	{ "overlay", check_overlay, "failed" },
-	{ "seccomp", check_seccomp, "failed" },
-	{ "network", check_network, "failed" },
-	{ "memory limit", check_memory, "warning" },
-	{ "pids limit", check_pids, "warning" },
-	{ "cpu limit", check_cpu, "warning" },
-	{ "pause", check_pause, "warning" },
-	{ "volumes", check_volumes, "warning" },
-	{ "descriptors", check_descriptors, "warning" },
-	{ "disk", check_disk, "warning" },
+	{ "user", check_user, .if_bad = "failed" },
+	{ "subordinate ids", check_ids, .if_bad = "warning", .only_rootless = true },
+	{ "kernel", check_kernel, .if_bad = "warning" },
+	{ "programs", check_programs, .if_bad = "failed" },
+	{ "user namespaces", check_namespaces, .if_bad = "failed" },
+	{ "state directory", check_state, .if_bad = "failed" },
+	{ "overlay", check_overlay, .if_bad = "failed" },
+	{ "image folders", check_image_folders, .if_bad = "warning", .only_rootless = true },
+	{ "seccomp", check_seccomp, .if_bad = "failed" },
+	{ "network", check_network, .if_bad = "failed" },
+	{ "memory limit", check_memory, .if_bad = "warning" },
+	{ "pids limit", check_pids, .if_bad = "warning" },
+	{ "cpu limit", check_cpu, .if_bad = "warning" },
+	{ "pause", check_pause, .if_bad = "warning" },
+	{ "volumes", check_volumes, .if_bad = "warning" },
+	{ "descriptors", check_descriptors, .if_bad = "warning" },
+	{ "disk", check_disk, .if_bad = "warning" },
 };
 
 static json_t *examine(const struct patient *patient)
@@ -218,7 +241,11 @@ static json_t *examine(const struct patient *patient)
 	json_t *results = json_array();
 	struct error finding;
 
-	for (size_t i = 0; i < COUNT_OF(checks); i++) {
+	/* With no namespace, every later check would only repeat the first. */
+	for (size_t i = 0; i < (patient->user_error ? 1 : COUNT_OF(checks)); i++) {
+		if (checks[i].only_rootless && !privilege_held()->rootless)
+			continue;
+
 		const char *status =
 			checks[i].check(patient, &finding) < 0 ? checks[i].if_bad : "ok";
 
@@ -241,11 +268,13 @@ json_t *doctor_examine_idle(const char *root, const struct config *config)
 	struct state_directory state = { .fd = -1 };
 	struct cgroup_tree cgroups = { 0 };
 	struct patient patient = { .config = config, .cgroups = &cgroups };
-	struct error err;
+	struct error err, refusal;
 	char name[NAME_MAX];
 
 	if (state_directory_open(&state, root, &patient.state_error) == 0)
 		patient.state = &state;
+	if (rootless_enter(patient.state ? &state : NULL, &refusal) < 0)
+		patient.user_error = &refusal;
 	snprintf(name, sizeof(name), "sessiond-doctor.%d", getpid());
 	if (cgroup_tree_open(&cgroups, config->cgroup_parent, name, &err) < 0)
 		for (int job = 0; job < CGROUP_JOB_COUNT; job++)

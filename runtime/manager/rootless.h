@@ -8,6 +8,6 @@
 
 /*
  * Joins the namespace of the sessions that an earlier manager left in `state`, or makes one.
- * `state` is locked, or NULL; it is opened again, and the lock is kept until the process ends.
+ * `state` may be NULL. It is opened again; the old descriptor stays open, for the lock on it.
  */
 MUST_CHECK int rootless_enter(struct state_directory *state, struct error *err);

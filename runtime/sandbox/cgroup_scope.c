@@ -1,10 +1,12 @@
 #include "runtime/sandbox/cgroup_scope.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
+#include "runtime/confine/privilege.h"
 
 #define WAIT_STEP_US 5000
 #define WAIT_STEPS 2000
@@ -12,13 +14,20 @@
 /* busctl comes with systemd, and spares every other host a dependency on its library. */
 static int ask_systemd(const char *unit, struct error *err)
 {
-	char pid[16];
+	const char *folder = getenv("XDG_RUNTIME_DIR");
+	char pid[16], bus[PATH_MAX] = "--system";
 
+	/* An ordinary user has a systemd of its own, to which the system's delegates. */
+	if (privilege_held()->rootless && folder && *folder == '/')
+		snprintf(bus, sizeof(bus), "--address=unix:path=%s/bus", folder);
+	else if (privilege_held()->rootless)
+		snprintf(bus, sizeof(bus), "--address=unix:path=/run/user/%u/bus",
+			 privilege_held()->user);
 	snprintf(pid, sizeof(pid), "%d", getpid());
 
 	/* clang-format off */
 	const char *argv[] = {
-		"/usr/bin/busctl", "--quiet", "--timeout=10", "call", "org.freedesktop.systemd1",
+		"/usr/bin/busctl", bus, "--quiet", "--timeout=10", "call", "org.freedesktop.systemd1",
 		"/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager",
 		"StartTransientUnit", "ssa(sv)a(sa(sv))", unit, "fail", "4",
 		"PIDs", "au", "1", pid,

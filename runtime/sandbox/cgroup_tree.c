@@ -6,6 +6,7 @@
 
 #include "runtime/base/file.h"
 #include "runtime/base/text.h"
+#include "runtime/confine/privilege.h"
 #include "runtime/sandbox/cgroup_mounts.h"
 #include "runtime/sandbox/cgroup_scope.h"
 
@@ -13,6 +14,9 @@
 #define REMEDY                                                                                     \
 	"run sessiond as a service with Delegate=yes, or give it an empty, writable cgroup with "  \
 	"--cgroup-parent"
+#define ROOTLESS_REMEDY                                                                            \
+	"on cgroup v2 with systemd, start it from a login that has a user bus "                    \
+	"(dbus-user-session); docs/rootless.md has the other ways"
 
 /* On v2 every group counts CPU time and can be frozen; the other jobs need a controller. */
 static bool is_limit(enum cgroup_job job)
@@ -59,7 +63,7 @@ static int vacate(struct cgroup_tree *tree, char base[PATH_MAX], const char *nam
 {
 	char leaf[PATH_MAX + sizeof(LEAF)];
 
-	if (!holds_only_us(base) &&
+	if ((!holds_only_us(base) || access(base, W_OK) < 0) &&
 	    (cgroup_scope_enter(name, err) < 0 || cgroup_mounts_find(NULL, NULL, base, err) < 0))
 		return error_prefix(err, "the manager shares its cgroup with other processes");
 	snprintf(leaf, sizeof(leaf), "%s/" LEAF, base);
@@ -135,7 +139,7 @@ int cgroup_tree_open(struct cgroup_tree *tree, const char *parent, const char *n
 		if (open_job(tree, job, parent, name, why_not) == 0)
 			continue;
 		why_not->code = ERROR_UNSUPPORTED;
-		error_remedy(why_not, REMEDY);
+		error_remedy(why_not, privilege_held()->rootless ? ROOTLESS_REMEDY : REMEDY);
 		if (parent && is_limit(job)) {
 			*err = *why_not;
 			error_prefix(err, "cannot limit %s under %s", cgroup_job_name(job), parent);

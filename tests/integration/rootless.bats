@@ -3,7 +3,15 @@
 # Sanitized by --asan
 
 load ../lib/harness
-load ../lib/archives
+
+setup() {
+	needs_root "it changes between users"
+	reset_hosts
+}
+
+teardown() {
+	[[ -z $(own_v1_cgroups) ]] || ((EUID != 0)) || delegate_cgroups 0
+}
 
 setup_file() {
 	make_tools_image
@@ -60,4 +68,75 @@ main_job() {
 
 @test "the main job, with subordinate ids" {
 	main_job bob
+}
+
+@test "with subordinate ids, images keep their owners and commands can be other users" {
+	begin_as bob
+	ctl create -q --image busybox --name job
+	ctl exec job -- sh -c 'touch /scratch/x && chown 33:44 /scratch/x'
+	ctl snapshot job saved >/dev/null
+	prints '33:44 65535' ctl run -q --image saved -u 65535 -- sh -c \
+		'echo $(stat -c %u:%g /scratch/x) $(id -u)'
+
+	# The helpers have the one id that no session has.
+	prints 1000065535 status_of "$(gateway_pid)" Uid
+	run -0 ctl doctor
+	assert_line --regexp '^ok +subordinate ids'
+}
+
+@test "without them doctor says what is lost, and what cannot be enforced is refused" {
+	begin_as alice
+	ctl shutdown
+	run -0 ctl doctor
+	assert_line 'ok       user: running rootless, as uid 4001'
+	assert_line --regexp '^warning +subordinate ids: sessions have only root.*/etc/subuid has no line'
+	assert_line --regexp '^warning +memory limit: not available'
+	assert_line --regexp '^warning +volumes: volumes need a manager that runs as root'
+
+	run -125 ctl run -q --image busybox -u 1000 -- true
+	assert_output --partial 'its sessions have only root'
+	run -125 ctl run --image busybox --memory 256M -- true
+	assert_output --partial 'cannot enforce the memory limit'
+	run -0 ctl run --image busybox -- true
+	assert_output --partial 'the default memory limit is not enforced'
+	run -1 ctl volume create data
+	assert_output --partial 'volumes need a manager that runs as root'
+}
+
+@test "a gateway that has to be the user has no capability, and none of the user's files" {
+	begin_as alice
+	gateway=$(gateway_pid)
+	prints 0000000000000000 status_of "$gateway" CapPrm
+	prints 2 status_of "$gateway" Seccomp
+	assert [ -e "/proc/$gateway/root/etc/resolv.conf" ]
+	assert [ ! -e "/proc/$gateway/root$USER_HOME" ]
+	assert [ ! -e "/proc/$gateway/root$SESSIONCTL_ROOT" ]
+}
+
+@test "delegated cgroups give limits, and a paused session outlives its manager" {
+	use_user alice
+	delegate_cgroups
+	begin_as alice
+	ctl create --image busybox --name job --memory 64M
+	run -137 ctl exec job -- tail /dev/zero
+	ctl pause job
+	kill_manager
+	ctl resume job
+	prints alive ctl exec job -- echo alive
+}
+
+@test "doctor explains AppArmor's restriction" {
+	# A user with no id in its namespace can make no other, and a file stands in for the sysctl.
+	use_user alice
+	refused=(unshare --user sessionctl doctor)
+	run -1 as_user "${refused[@]}"
+	assert_line --regexp '^failed +user: .*cannot create a user namespace'
+
+	mount -t tmpfs -o mode=755 sysctls /proc/sys/kernel
+	echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns
+	run as_user "${refused[@]}"
+	umount /proc/sys/kernel
+	assert_failure 1
+	assert_line --regexp '^failed +user: AppArmor lets only programs with a profile'
+	assert_line --partial 'a profile with the rule `userns,`'
 }

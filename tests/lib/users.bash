@@ -54,15 +54,39 @@ use_user() {
 # as_user COMMAND...: runs a program as the user that `use_user` chose, with no capability.
 as_user() {
 	HOME=$USER_HOME USER=$TEST_USER LOGNAME=$TEST_USER setpriv --reuid "$TEST_UID" \
-		--regid "$TEST_UID" --clear-groups --inh-caps -all env -u XDG_STATE_HOME -u XDG_RUNTIME_DIR "$@" 3>&- 4>&-
+		--regid "$TEST_UID" --clear-groups --inh-caps -all \
+		env -u XDG_STATE_HOME -u XDG_RUNTIME_DIR -u SESSIOND_CGROUP_PARENT "$@" 3>&- 4>&-
 }
 
-# Lets the user make cgroups beneath those of this test network, as an administrator might.
+# delegate_cgroups [UID]: lets the user make cgroups beneath those of this test network.
 delegate_cgroups() {
 	local folder
+	[[ -n $(own_v1_cgroups) ]] || skip "the tests can delegate only v1 cgroups to a user"
 	for folder in $(own_v1_cgroups); do
-		chown "$TEST_UID" "$folder"
+		chown "${1:-$TEST_UID}" "$folder"
 	done
+}
+
+# Turns this test network over to $SUITE_USER, and sets SUITE_PREFIX to the words that run bats as
+# that user. The tests keep their capabilities, to set scenes and look inside; sessiond and
+# sessionctl are reached through scripts that drop them all.
+hand_over_to_user() {
+	local name powers=+sys_admin,+net_admin,+net_raw,+net_bind_service,+sys_ptrace,+kill,+mknod
+	powers+=,+chown,+dac_override,+fowner,+setuid,+setgid,+setfcap,+sys_chroot
+	use_user "$SUITE_USER"
+	[[ -z $(own_v1_cgroups) ]] || delegate_cgroups
+	mkdir "$TESTNET/bin"
+	for name in sessiond sessionctl; do
+		printf '#!/bin/bash\nexec %q --inh-caps -all %q "$@"\n' "$(command -v setpriv)" \
+			"$BUILD/$name" >"$TESTNET/bin/$name"
+		chmod 755 "$TESTNET/bin/$name"
+	done
+	chown -R "$TEST_UID:$TEST_UID" "$TESTNET"/{roots,www,host.key,*.log}
+	chown "$TEST_UID:$TEST_UID" "$TESTNET"
+	# shellcheck disable=SC2034 # run-file reads it
+	SUITE_PREFIX=(setpriv --reuid "$TEST_UID" --regid "$TEST_UID" --clear-groups
+		--inh-caps "$powers" --ambient-caps "$powers"
+		env -u SESSIOND_CGROUP_PARENT "HOME=$USER_HOME" "PATH=$TESTNET/bin:$PATH")
 }
 
 # needs_root REASON: skips a test when the suite runs as an ordinary user.
