@@ -154,7 +154,7 @@ uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/sessionctl" "$(DESTDIR)$(PREFIX)/bin/sessiond"
 	rm -rf "$(DESTDIR)$(PREFIX)/libexec/sessiond"
 
-include cli/library/library.mk
+-include cli/library/library.mk
 
 clean:
 	rm -rf $(BUILD)
