@@ -29,7 +29,7 @@ static char *decode(const char *text, size_t *length)
 	AUTO_FREE unsigned char *bytes = malloc(size + 1);
 	int decoded = bytes ? EVP_DecodeBlock(bytes, (const unsigned char *)text, size) : -1;
 
-	if (decoded < (int)padding)
+	if (decoded < 0 || (size_t)decoded < padding)
 		return NULL;
 	*length = decoded - padding;
 	bytes[*length] = '\0';

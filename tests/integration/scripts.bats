@@ -5,6 +5,8 @@ load ../lib/harness
 
 setup_file() { :; }
 
+CHECKS=(layout format shell python mypy tidy) # the others need the npm packages
+
 # A small tree that passes every check, with the real scripts in it.
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -26,8 +28,8 @@ layout_refuses() {
 }
 
 @test "lint passes a clean tree" {
-	run -0 scripts/lint
-	assert_line 1..5
+	run -0 scripts/lint "${CHECKS[@]}"
+	assert_line 1..6
 }
 
 @test "the include rules are enforced, however an include is spelled" {
@@ -51,9 +53,10 @@ layout_refuses() {
 	printf '#!/bin/sh\ncd somewhere\n' >scripts/bad-shell
 	printf '#!/usr/bin/env python3\nimport os\n' >scripts/bad-python
 	chmod +x scripts/bad-*
-	mkdir extra
-	run -1 scripts/lint
-	for check in layout format shell python tidy; do
+	mkdir extra cli/typed
+	echo 'def f(:' | tee cli/typed/__init__.py >cli/typed/py.typed
+	run -1 scripts/lint "${CHECKS[@]}"
+	for check in "${CHECKS[@]}"; do
 		assert_line "not ok - $check"
 	done
 }

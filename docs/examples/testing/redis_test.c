@@ -22,8 +22,10 @@ static struct sessiond *fixture;
 
 static void require(int succeeded)
 {
-	if (!succeeded)
-		fail_msg("%s", sessiond_error());
+	if (succeeded)
+		return;
+	fail_msg("%s", sessiond_error());
+	abort(); /* not reached */
 }
 
 static int start_redis(void **state)
