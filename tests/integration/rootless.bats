@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # An ordinary user's manager: alice has no subordinate ids, and bob has.
 # Sanitized by --asan
+# shellcheck disable=SC2016 # single-quoted scripts run in sessions
 
 load ../lib/harness
 

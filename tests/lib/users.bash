@@ -74,8 +74,10 @@ hand_over_to_user() {
 	local name powers=+sys_admin,+net_admin,+net_raw,+net_bind_service,+sys_ptrace,+kill,+mknod
 	powers+=,+chown,+dac_override,+fowner,+setuid,+setgid,+setfcap,+sys_chroot
 	use_user "$SUITE_USER"
-	[[ -z $(own_v1_cgroups) ]] || delegate_cgroups
+	[[ -z $(own_v1_cgroups) ]] || delegate_cgroups "$TEST_UID"
 	mkdir "$TESTNET/bin"
+	cp --no-preserve=mode "$(command -v mount)" "$(command -v umount)" "$TESTNET/bin"
+	chmod 755 "$TESTNET"/bin/* # a setuid program would lose the capabilities
 	for name in sessiond sessionctl; do
 		printf '#!/bin/bash\nexec %q --inh-caps -all %q "$@"\n' "$(command -v setpriv)" \
 			"$BUILD/$name" >"$TESTNET/bin/$name"
