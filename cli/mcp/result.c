@@ -75,9 +75,15 @@ void result_of_note(FILE *out, const json_t *result)
 
 void result_of_ping(FILE *out, const json_t *result)
 {
+	const char *name;
+	json_t *placeholder;
+
 	fprintf(out, "pong from session %s", json_text(result, "session", ""));
 	if (json_is_integer(json_object_get(result, "calls_left")))
 		fprintf(out, "; calls left: %jd", number(result, "calls_left"));
+	json_object_foreach(json_object_get(result, "secrets"), name, placeholder)
+		fprintf(out, "\nin a header, %s stands for the secret %s",
+			json_string_value(placeholder) ?: "", name);
 }
 
 void result_of_exec(FILE *out, const json_t *result)

@@ -6,18 +6,16 @@
 #include "images/pull/confinement.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
 #include "runtime/base/file.h"
 #include "runtime/base/units.h"
 #include "runtime/confine/capabilities.h"
 #include "runtime/confine/helper.h"
+#include "runtime/confine/small_root.h"
 #include "runtime/confine/syscall_filter.h"
 
 #define MAX_MEMORY (512 * MIB)
@@ -51,61 +49,35 @@ static const struct syscall_policy policy = {
 	.rule_count = COUNT_OF(rules),
 };
 
-static int put_file(int root, const char *path, const char *text, struct error *err)
-{
-	AUTO_CLOSE int fd = openat(root, path + 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
-
-	if (fd < 0 || file_write_all(fd, text, strlen(text)) < 0)
-		return error_sys(err, "cannot give the pull its %s", path);
-	return 0;
-}
-
 /* `more` goes at its end. */
-static int copy_file(int root, const char *path, const char *more, struct error *err)
+static char *read_with(const char *path, const char *more, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	bool is_absent = fd < 0 && errno == ENOENT;
 	size_t length;
 	AUTO_FREE char *text = fd < 0 ? NULL : file_slurp(fd, MAX_COPIED, &length);
-	AUTO_FREE char *both = NULL;
+	char *both;
 
-	if ((!text && !is_absent) || asprintf(&both, "%s\n%s", text ? text : "", more) < 0)
-		return error_sys(err, "cannot read %s", path);
-	return put_file(root, path, both, err);
+	if ((text || is_absent) && asprintf(&both, "%s\n%s", text ? text : "", more) >= 0)
+		return both;
+	error_sys(err, "cannot read %s", path);
+	return NULL;
 }
 
 /* The last `search` wins: with none, a name that the policy allowed cannot become another. */
-static int furnish(int root, const char *authorities, struct error *err)
-{
-	umask(0);
-	if (mkdirat(root, "etc", 0555) < 0)
-		return error_sys(err, "cannot give the pull its /etc");
-	if (copy_file(root, "/etc/hosts", "", err) < 0 ||
-	    copy_file(root, "/etc/resolv.conf", "search .\n", err) < 0 ||
-	    put_file(root, "/etc/host.conf", "multi on\n", err) < 0 ||
-	    put_file(root, "/etc/nsswitch.conf", "hosts: files dns\n", err) < 0)
-		return -1;
-	return put_file(root, CONFINED_AUTHORITIES, authorities, err);
-}
-
-/* A mount that is attached nowhere: no ".." leads out of it, and it vanishes with the process. */
 static int enter_own_root(const char *authorities, struct error *err)
 {
-	const int inert = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
-	AUTO_CLOSE int tmpfs = fsopen("tmpfs", FSOPEN_CLOEXEC);
+	AUTO_FREE char *hosts = read_with("/etc/hosts", "", err);
+	AUTO_FREE char *resolver = hosts ? read_with("/etc/resolv.conf", "search .\n", err) : NULL;
+	const struct small_root_file files[] = {
+		{ "/etc/hosts", hosts },
+		{ "/etc/resolv.conf", resolver },
+		{ "/etc/host.conf", "multi on\n" },
+		{ "/etc/nsswitch.conf", "hosts: files dns\n" },
+		{ CONFINED_AUTHORITIES, authorities },
+	};
 
-	if (tmpfs < 0 || fsconfig(tmpfs, FSCONFIG_SET_STRING, "mode", "555", 0) < 0 ||
-	    fsconfig(tmpfs, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-		return error_sys(err, "cannot make an empty filesystem");
-
-	AUTO_CLOSE int root = fsmount(tmpfs, FSMOUNT_CLOEXEC, inert);
-	if (root < 0)
-		return error_sys(err, "cannot make an empty filesystem");
-	if (furnish(root, authorities, err) < 0)
-		return -1;
-	if (fchdir(root) < 0 || chroot(".") < 0)
-		return error_sys(err, "cannot enter the pull's root");
-	return 0;
+	return resolver ? small_root_enter(files, COUNT_OF(files), err) : -1;
 }
 
 static int give_up_resources(struct error *err)

@@ -233,6 +233,11 @@ static int admit(const struct session *session, struct error *err)
 {
 	if (session_check_alive(session, err) < 0)
 		return -1;
+	if (!session->image_digest[0]) {
+		error_set(err, ERROR_CONFLICT, "session %s has no image for a snapshot to build on",
+			  session->id);
+		return error_remedy(err, "fetch its files with `sessionctl cp`");
+	}
 	if (!session->in_snapshot)
 		return 0;
 	error_set(err, ERROR_CONFLICT, "a snapshot of session %s is being taken", session->id);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "netns/inspector/protocol.h"
 #include "runtime/base/clock.h"
 #include "runtime/manager/tool_record.h"
 
@@ -14,12 +15,27 @@ static int start_note(struct tool_call *call, struct error *err)
 	return 0;
 }
 
+/* With no program to read its variables, an agent has no other way to learn these. */
+static json_t *list_placeholders(const struct session *session)
+{
+	json_t *placeholders = json_object(), *name;
+	char text[PLACEHOLDER_LENGTH + 1];
+	size_t i;
+
+	json_array_foreach(session->environment->secrets, i, name)
+		json_object_set_new(placeholders, json_string_value(name),
+				    json_string(secret_placeholder(text, session->id,
+								   json_string_value(name))));
+	return placeholders;
+}
+
 static int start_ping(struct tool_call *call, struct error *err)
 {
 	const struct session *session = call->watch.session;
 	json_int_t used = session->spending.calls, most = session->environment->budget.calls;
-	json_t *result = json_pack("{ss sI so}", "session", session->id, "calls", used,
-				   "calls_left", most ? json_integer(most - used) : json_null());
+	json_t *result = json_pack("{ss sI so so}", "session", session->id, "calls", used,
+				   "calls_left", most ? json_integer(most - used) : json_null(),
+				   "secrets", list_placeholders(session));
 
 	tool_call_finish(call, json_built(result, err), err);
 	return 0;

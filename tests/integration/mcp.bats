@@ -60,12 +60,13 @@ drive_cell() {
 @test "so it is for an ordinary user" {
 	needs_root "it changes user"
 	use_user alice
+	as_user sessiond --root "$SESSIONCTL_ROOT" --daemon
 	drive_cell as_user
 }
 
 @test "each revision is negotiated, and what is malformed is a protocol error" {
 	local meta='"_meta":{"io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/protocolVersion"'
-	local request filter i=0 filters=()
+	local request filter next=0 filters=()
 	while IFS='|' read -r request filter; do
 		printf '%s\r\n' "$request"
 		[[ -z $filter ]] || filters+=("$filter")
@@ -89,7 +90,7 @@ drive_cell() {
 	run -0 --separate-stderr sessionctl mcp --name plain <"$BATS_TEST_TMPDIR/in"
 	assert_equal "${#lines[@]}" "${#filters[@]}"
 	for filter in "${filters[@]}"; do
-		assert_json "$filter" "${lines[i++]}"
+		assert_json "$filter" "${lines[next++]}"
 	done
 	assert_output --partial 'E_SANDBOX: the exec tool is not among those offered (--tools)'
 	prints exec:blocked outcomes plain
@@ -177,6 +178,19 @@ drive_cell() {
 	run -0 sessionctl events --json "$SESSION"
 	assert_output --partial '"https://api.example.com/headers"'
 	refute_output --partial hush
+}
+
+@test "a fetch sends a secret that the cell never sees" {
+	local placeholder
+	printf hunter2hunter2 | sessionctl secret set KEY --host api.example.com
+	cell --secret KEY --allow api.example.com
+	placeholder=$(api POST "/v1/sessions/$SESSION/tools/ping" -f | jq -r .secrets.KEY)
+	run -0 ask sb_ping '{}'
+	assert_output --partial "$placeholder stands for the secret KEY"
+	ask sb_fetch "{\"url\":\"https://api.example.com/\",\"headers\":{\"X-Key\":\"$placeholder\"}}"
+	run -0 sessionctl events "$SESSION"
+	assert_output --partial 'secret.used api.example.com:443 name=KEY'
+	refute_output --partial hunter2
 }
 
 @test "a redirect to an unlisted host is blocked" {
