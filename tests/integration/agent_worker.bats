@@ -232,6 +232,7 @@ gives() {
 }
 
 @test "with --claimed it needs only the item's secret, and a volume outlasts the session" {
+	needs_root "volumes need a loop device"
 	[[ -e /dev/loop-control ]] || skip 'volumes need loop devices'
 	start_service 8703
 	ANTHROPIC_ENVIRONMENT_KEY='' ANTHROPIC_WORK_ID=$conversation.1 ANTHROPIC_SESSION_ID=$conversation \

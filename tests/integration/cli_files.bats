@@ -161,6 +161,7 @@ describe() (
 }
 
 @test "a volume keeps a workspace from one session to the next" {
+	needs_root "volumes need a loop device"
 	[[ -e /dev/loop-control ]] || skip 'this host has no loop devices'
 	prints work sessionctl volume create work --size 16M
 	sessionctl run --image busybox --volume work:/w -- sh -c 'echo kept >/w/f'

@@ -47,6 +47,7 @@ hog() {
 }
 
 @test "a fork bomb stays within its limit, spares its neighbour, and can be destroyed" {
+	needs_root "it counts processes by the session's own uid"
 	local id neighbour uid
 	id=$(sessionctl create --image busybox --pids 32 --cpus 0.2 --memory 64M)
 	neighbour=$(sessionctl create --image busybox)

@@ -25,6 +25,7 @@ inside() {
 }
 
 @test "each session has its own 65,536 host ids, also under another manager" {
+	needs_root "an ordinary user has one range"
 	local ids=() id first
 	for id in 1 2 3; do
 		if ((id == 3)); then
@@ -121,6 +122,7 @@ inside() {
 }
 
 @test "ro, rw and cow mounts" {
+	needs_root "it maps the files of another user"
 	local dir=$BATS_TEST_TMPDIR/shared
 	mkdir "$dir"
 	echo old >"$dir/file"

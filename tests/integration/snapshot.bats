@@ -165,6 +165,7 @@ stalled_snapshot() {
 }
 
 @test "mounts, volumes, sockets and the runtime's files are left out, and links are not followed" {
+	needs_root "volumes need a loop device"
 	mkdir host
 	echo host-only >host/file
 	sessionctl volume create kept --size 16M
@@ -273,6 +274,7 @@ stalled_snapshot() {
 }
 
 @test "a session that moves or replaces the system's folders gets only its own files" {
+	needs_root "it renames the image's folders"
 	mkdir -p host/tmp
 	echo host-only >host/tmp/file
 	session --rootfs ephemeral --mount "$PWD/host:/in"

@@ -223,6 +223,7 @@ hold() {
 }
 
 @test "a token's ttl of 0, a made-up page and volumes over quota are refused at once" {
+	needs_root "volumes need a loop device"
 	local token
 	token=$(add_tenant picky '{"quotas": {"volume_bytes": "20M"}}')
 	gets 400 "$token" POST /v1/tokens -d '{"ttl": 0}'

@@ -11,6 +11,11 @@ setup_file() {
 	import_images
 }
 
+setup() {
+	needs_root "volumes need a loop device"
+	reset_hosts
+}
+
 teardown() {
 	local name
 	sessionctl destroy --all --all-tenants >/dev/null
