@@ -69,9 +69,9 @@ static int check_kernel(const struct patient *patient, struct error *finding)
 
 static int check_programs(const struct patient *patient, struct error *finding)
 {
-	const char *names[] = { "session-init",    "session-gateway",   "session-unpack",
-				"session-front",   "session-inspector", "session-pull",
-				"session-snapshot" };
+	const char *names[] = { "session-init",     "session-gateway",   "session-unpack",
+				"session-front",    "session-inspector", "session-pull",
+				"session-snapshot", "session-fetch" };
 	char path[PATH_MAX];
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)

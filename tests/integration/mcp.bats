@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # sessionctl mcp, and the cell.
 # shellcheck disable=SC2016 # single-quoted scripts run in sessions
+# shellcheck disable=SC2030,SC2031 # each test sets its own SESSION
 
 load ../lib/harness
 

@@ -92,7 +92,8 @@ static int run(struct request *request, struct error *err)
 
 int main(int argc, char **argv)
 {
-	static struct request request = { .transfer.report.version = FETCH_PROTOCOL_VERSION };
+	static struct request request = { .trust_store = "",
+					  .transfer.report.version = FETCH_PROTOCOL_VERSION };
 	struct transfer *transfer = &request.transfer;
 	struct error err;
 
