@@ -2,12 +2,13 @@
 
 #include <string.h>
 
+#define DESCRIPTION "A place for an MCP client's files, where no program runs"
+
 static json_t *cell(void)
 {
 	return json_pack("{ss ss ss s{s[s]} sb s{si ss}}", "name", "cell", "description",
-			 "A place for an MCP client's files, where no program runs", "rootfs",
-			 "ephemeral", "network", "allow", "example.com", "exec", false, "budget",
-			 "calls", 25, "call_time", "30s");
+			 DESCRIPTION, "rootfs", "ephemeral", "network", "allow", "example.com",
+			 "exec", false, "budget", "calls", 25, "call_time", "30s");
 }
 
 json_t *environment_shipped_find(struct manager *manager, const struct caller *caller,
@@ -17,8 +18,9 @@ json_t *environment_shipped_find(struct manager *manager, const struct caller *c
 
 	if (row || err->code != ERROR_NOT_FOUND || strcmp(name, "cell") != 0)
 		return row;
-	return json_built(json_pack("{ss ss si sn sn so}", "name", name, "tenant", OPERATOR_TENANT,
-				    "version", 0, "created_at", "updated_at", "document", cell()),
+	return json_built(json_pack("{ss ss si ss sn sn sn so}", "name", name, "tenant",
+				    OPERATOR_TENANT, "version", 0, "description", DESCRIPTION,
+				    "image", "created_at", "updated_at", "document", cell()),
 			  err);
 }
 
