@@ -3,6 +3,7 @@
 #include "runtime/base/file.h"
 #include "runtime/base/text.h"
 #include "runtime/base/units.h"
+#include "runtime/confine/privilege.h"
 #include "runtime/policy/ceiling.h"
 #include "runtime/policy/network_settings.h"
 
@@ -76,7 +77,7 @@ int pull_request_read(int fd, struct pull_request *out, struct error *err)
 	*out = (struct pull_request){ .document = json_loadb(text, length, 0, NULL),
 				      .platform = platform_of_host(),
 				      .settings.stall_timeout_ms = DEFAULT_STALL_TIMEOUT_MS };
-	if (!out->document || !json_whole(out->document, "id"))
+	if (!out->document || !privilege_is_claimable(json_whole(out->document, "id")))
 		return error_set(err, ERROR_INTERNAL, "the manager's request is not whole");
 	return fields_read(out->document, fields, out, err);
 }

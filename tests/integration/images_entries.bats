@@ -64,6 +64,7 @@ WORKS='echo a >/tmp/a && echo a >"$HOME/a" && echo a >/dev/null && test -d /proc
 }
 
 @test "entries ., ./x and /x land in the root, and implied parents are 0755" {
+	needs_root "it looks at owners on the host"
 	import_entries 'dir . mode=751' 'file ./a 1' "file $outside/file 2" 'file c//d/./e 3'
 	prints 123 cat "$tree/a" "$tree$outside/file" "$tree/c/d/e"
 	prints $'751 0\n755 0\n755 0' stat -c '%a %u' "$tree" "$tree/c" "$tree/c/d"
@@ -71,6 +72,7 @@ WORKS='echo a >/tmp/a && echo a >"$HOME/a" && echo a >/dev/null && test -d /proc
 }
 
 @test "modes, owners, times and hard links are kept" {
+	needs_root "it looks at owners on the host"
 	import_entries 'dir etc mode=500 mtime=1000' 'file etc/a mode=4711 uid=7 gid=8 mtime=2000' \
 		'hardlink etc/b etc/a'
 	prints '500 1000' stat -c '%a %Y' "$tree/etc"
@@ -130,6 +132,7 @@ WORKS='echo a >/tmp/a && echo a >"$HOME/a" && echo a >/dev/null && test -d /proc
 }
 
 @test "a huge owner is mapped and devices are skipped, with warnings; FIFOs stay" {
+	needs_root "it looks at owners on the host"
 	import_entries 'file etc/a uid=1516583083 gid=1516583083' 'file etc/b gid=65536' \
 		'device dev/null' 'device etc/disk' 'hardlink etc/alias etc/disk' 'fifo etc/pipe'
 	assert_stderr --partial 'became 65534 (nobody): /etc/a and 1 more'

@@ -20,6 +20,7 @@ load network
 }
 
 @test "git over ssh reaches a listed host, and no other" {
+	needs_root "its server logs root in"
 	cd "$BATS_TEST_TMPDIR"
 	mkdir -p keys home/.ssh
 	ssh-keygen -q -t ed25519 -N '' -f keys/id

@@ -80,6 +80,7 @@ served_name() {
 }
 
 @test "the front has its own uid, no capability, seccomp, and no file or network" {
+	needs_root "an ordinary user's helpers share a uid"
 	start_remote_manager
 	local pid uid set
 	pid=$(front_pid)

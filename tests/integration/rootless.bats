@@ -50,6 +50,10 @@ main_job() {
 	run -1 ctl exec job -- touch /usr/x /etc/x
 	prints '' ctl exec job -- sh -c 'head -c 8 /dev/urandom >/dev/null'
 
+	prints changed ctl run -q --image busybox --mount "$PWD/work:/work:cow" -- sh -c \
+		'echo changed >/work/page && cat /work/page'
+	prints 'hello from api.example.com' cat work/page
+
 	# The session and its files outlive the manager, and the next one gives it a network again.
 	ctl exec job -- sh -c 'echo kept >/scratch/note'
 	kill_manager

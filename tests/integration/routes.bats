@@ -92,7 +92,13 @@ waiting_approval() {
 	api GET /v1/approvals | jq -er '.data[0].id'
 }
 
+setup() {
+	needs_root "the victim has a volume"
+	reset_hosts
+}
+
 setup_file() {
+	((EUID == 0)) || return 0
 	start_manager --listen "$API_ADDRESS"
 	VICTIM=$(add_tenant victim)
 	TOKEN_ID=$(as "$VICTIM" GET /v1/tokens -f | jq -r '.data[0].id')

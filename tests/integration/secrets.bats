@@ -196,6 +196,7 @@ with sqlite3.connect(sys.argv[1]) as db:
 }
 
 @test "each tenant has its own secrets and its own inspector, and they go with it" {
+	needs_root "an ordinary user's helpers share a uid"
 	load tenants
 	new_root
 	configure

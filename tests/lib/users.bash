@@ -76,13 +76,15 @@ hand_over_to_user() {
 	use_user "$SUITE_USER"
 	[[ -z $(own_v1_cgroups) ]] || delegate_cgroups "$TEST_UID"
 	mkdir "$TESTNET/bin"
-	cp --no-preserve=mode "$(command -v mount)" "$(command -v umount)" "$TESTNET/bin"
-	chmod 755 "$TESTNET"/bin/* # a setuid program would lose the capabilities
+	for name in mount umount; do # they heed only the uid
+		printf '#!/bin/bash\nexec %q --reuid 0 %q "$@"\n' "$(command -v setpriv)" \
+			"$(command -v "$name")" >"$TESTNET/bin/$name"
+	done
 	for name in sessiond sessionctl; do
 		printf '#!/bin/bash\nexec %q --inh-caps -all %q "$@"\n' "$(command -v setpriv)" \
 			"$BUILD/$name" >"$TESTNET/bin/$name"
-		chmod 755 "$TESTNET/bin/$name"
 	done
+	chmod 755 "$TESTNET"/bin/*
 	chown -R "$TEST_UID:$TEST_UID" "$TESTNET"/{roots,www,host.key,*.log}
 	chown "$TEST_UID:$TEST_UID" "$TESTNET"
 	# shellcheck disable=SC2034 # run-file reads it
