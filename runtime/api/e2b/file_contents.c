@@ -53,7 +53,12 @@ static void on_writable(void *context)
 static void on_done(void *context, const json_t *answer, const struct error *err)
 {
 	struct upload *upload = context;
+	struct error early;
 
+	if (!err && !upload->is_sent) {
+		error_set(&early, ERROR_CONFLICT, "the session stopped reading %s", upload->path);
+		err = &early;
+	}
 	upload->is_stored = !err;
 	if (err)
 		http_reply_error(upload->call->http, err);

@@ -1,5 +1,7 @@
 #include "runtime/api/e2b/process_stream.h"
 
+#include <signal.h>
+
 #include "runtime/api/e2b/operands.h"
 #include "runtime/api/e2b/reply.h"
 #include "runtime/manager/base64.h"
@@ -10,6 +12,7 @@
 
 struct stream {
 	struct http_connection *http;
+	struct session *session; /* while attached */
 	struct exec_attachment attachment;
 	struct wakeup keepalive;
 	uint32_t pid;
@@ -89,21 +92,16 @@ static void note_hosts(struct stream *stream, const json_t *hosts, const char *v
 }
 
 /* Returns Connect's code if the command did not get to end by itself. */
-static const char *interruption(const json_t *result, struct error *err)
+static const char *interruption(const struct stream *stream, const json_t *result,
+				struct error *err)
 {
-	json_t *notice;
-	size_t i;
-
-	json_array_foreach(json_object_get(result, "notices"), i, notice) {
-		const char *cause = json_text(notice, "cause", "");
-		bool late = strcmp(cause, "timeout") == 0;
-
-		if (!late && strcmp(cause, "session_ended") != 0)
-			continue;
-		error_set(err, late ? ERROR_LIMIT : ERROR_SESSION_ENDED, "%s",
-			  json_text(notice, "message", ""));
-		return late ? "deadline_exceeded" : "unavailable";
+	if (json_is_true(json_object_get(result, "timed_out"))) {
+		error_set(err, ERROR_LIMIT, "the command timed out, and was killed");
+		return "deadline_exceeded";
 	}
+	if (json_whole(result, "signal") == SIGKILL &&
+	    session_check_alive(stream->session, err) < 0)
+		return "unavailable";
 	return NULL;
 }
 
@@ -112,7 +110,7 @@ static void on_done(void *context, json_t *result, const struct error *failure)
 	struct stream *stream = context;
 	int code = json_whole(result, "exit_code");
 	struct error err;
-	const char *cut = interruption(result, &err);
+	const char *cut = interruption(stream, result, &err);
 	char status[32];
 	json_t *notice;
 	size_t i;
@@ -149,7 +147,8 @@ static void on_close(void *context)
 	exec_detach(&stream->attachment);
 }
 
-static struct stream *stream_new(struct call *call, bool terminal, struct error *err)
+static struct stream *stream_new(struct call *call, struct session *session, bool terminal,
+				 struct error *err)
 {
 	static const struct exec_hooks exec_hooks = { on_started, on_output, NULL, on_done };
 	static const struct http_hooks hooks = { .on_drained = on_drained, .on_close = on_close };
@@ -158,6 +157,7 @@ static struct stream *stream_new(struct call *call, bool terminal, struct error 
 	if (!stream)
 		return NULL;
 	stream->http = call->http;
+	stream->session = session;
 	stream->terminal = terminal;
 	stream->attachment = (struct exec_attachment){ .hooks = &exec_hooks, .context = stream };
 	wakeup_init(&stream->keepalive, call->service->base, on_keepalive, stream);
@@ -167,7 +167,7 @@ static struct stream *stream_new(struct call *call, bool terminal, struct error 
 int e2b_stream_start(struct call *call, struct session *session, const struct exec_request *request,
 		     struct error *err)
 {
-	struct stream *stream = stream_new(call, request->terminal_size, err);
+	struct stream *stream = stream_new(call, session, request->terminal_size, err);
 
 	if (!stream || exec_start(session, &call->caller, request, &stream->attachment, err) < 0)
 		return -1;
@@ -181,7 +181,8 @@ int e2b_stream_attach(struct call *call, struct session *session, struct exec *e
 	AUTO_JSON json_t *record =
 		exec_background_show(call->manager, session_id(session), exec_id(exec), err);
 	struct stream *stream =
-		record ? stream_new(call, json_is_true(json_object_get(record, "terminal")), err)
+		record ? stream_new(call, session,
+				    json_is_true(json_object_get(record, "terminal")), err)
 		       : NULL;
 
 	if (!stream)

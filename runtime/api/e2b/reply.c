@@ -13,6 +13,8 @@ static int status_inside(const struct error *err)
 	return err->code == ERROR_SESSION_ENDED ? GONE_STATUS : error_http_status(err->code);
 }
 
+/* The SDK takes "unavailable" to mean that the sandbox is gone, so a node that is down is not that.
+ */
 static const char *rpc_code(const struct error *err)
 {
 	static const struct {
@@ -23,7 +25,7 @@ static const char *rpc_code(const struct error *err)
 		{ 403, "permission_denied" },   { 404, "not_found" },
 		{ 409, "failed_precondition" }, { 413, "invalid_argument" },
 		{ 422, "unimplemented" },       { 429, "resource_exhausted" },
-		{ GONE_STATUS, "unavailable" }, { 503, "unavailable" },
+		{ GONE_STATUS, "unavailable" }, { 503, "aborted" },
 		{ 507, "resource_exhausted" },
 	};
 
