@@ -40,14 +40,14 @@ static const struct syscall_policy policy = {
 	.allowed = "read readv write writev splice lseek close fstat newfstatat statx "
 		   "accept4 connect shutdown getsockname getsockopt setsockopt "
 		   "recvfrom recvmsg sendto sendmsg epoll_ctl epoll_wait epoll_pwait epoll_pwait2 "
-		   "brk munmap mremap madvise futex getrandom getpid gettid uname "
+		   "poll ppoll brk munmap mremap madvise futex getrandom getpid gettid uname "
 		   "clock_gettime gettimeofday time "
 		   "sigaltstack rt_sigprocmask rt_sigreturn restart_syscall exit exit_group",
 	.rules = rules,
 	.rule_count = COUNT_OF(rules),
 };
 
-int confinement_enter(uid_t id, struct error *err)
+int confinement_become_user(uid_t id, struct error *err)
 {
 	if (chdir("/") < 0)
 		return error_sys(err, "cannot leave the working directory");
@@ -55,7 +55,10 @@ int confinement_enter(uid_t id, struct error *err)
 		return -1;
 	if (capabilities_become_user(id, err) < 0)
 		return -1;
-	if (helper_tie_to_manager(err) < 0)
-		return -1;
+	return helper_tie_to_manager(err);
+}
+
+int confinement_filter_calls(struct error *err)
+{
 	return syscall_filter_enter(&policy, 1, err);
 }

@@ -5,5 +5,9 @@
 
 #include "runtime/base/error.h"
 
-/* Becomes user and group `id`, with no capability, under a seccomp allow list. */
-MUST_CHECK int confinement_enter(uid_t id, struct error *err);
+/* Becomes user and group `id`, with no capability. That is for one thread, so start others later.
+ */
+MUST_CHECK int confinement_become_user(uid_t id, struct error *err);
+
+/* Puts every thread under a seccomp allow list. */
+MUST_CHECK int confinement_filter_calls(struct error *err);

@@ -5,7 +5,7 @@
 #include "netns/tcp_socket.h"
 #include "runtime/base/text.h"
 
-static void close_both(struct detour *detour)
+void detour_close(struct detour *detour)
 {
 	flow_release(&detour->up);
 	flow_release(&detour->down);
@@ -18,7 +18,7 @@ void detour_free(struct detour *detour)
 	if (!detour)
 		return;
 	session_drop(&detour->connection);
-	close_both(detour);
+	detour_close(detour);
 	free(detour);
 }
 
@@ -38,7 +38,7 @@ static void advance(int fd, short what, void *context)
 	if (ended)
 		tcp_socket_end_gently(detour->server);
 	if (ended || flow_pair_is_broken(&detour->up, &detour->down))
-		close_both(detour);
+		detour_close(detour);
 	detour->on_change(detour->connection.owner);
 }
 
@@ -46,7 +46,7 @@ static void on_input(int fd, short what, void *context)
 {
 	struct detour *detour = context;
 
-	flow_splice(fd == detour->worker ? &detour->up : &detour->down);
+	flow_splice(fd == detour->worker ? &detour->up : &detour->down, FLOW_UNLIMITED);
 	advance(fd, what, detour);
 }
 

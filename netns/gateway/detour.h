@@ -26,4 +26,7 @@ struct detour *detour_start(struct connection *relay, int *server, void (*on_cha
 /* Whether all that the worker had for the server has been sent, or never will be. */
 bool detour_has_delivered(const struct detour *detour);
 
+/* After this its counts of bytes are final. */
+void detour_close(struct detour *detour);
+
 void detour_free(struct detour *detour);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "netns/gateway/ip_address.h"
-#include "netns/gateway/lookup.h"
+#include "netns/gateway/recent_lookups.h"
 #include "netns/gateway/tunnel.h"
 #include "netns/watch.h"
 #include "runtime/base/text.h"
@@ -28,7 +28,7 @@ struct attempt {
 };
 
 struct dial {
-	const struct session *session;
+	struct session *session;
 	const struct destination *to;
 	struct pacer_ticket ticket;
 	bool by_name;       /* the proxy is yet to be given the name */
@@ -201,6 +201,9 @@ static void on_found(void *context, const struct lookup_result *result)
 	struct dial *dial = context;
 
 	lookup_free(take_ptr(&dial->lookup));
+	if (dial->family == AF_INET6)
+		recent_lookups_keep(&dial->session->recent_lookups, dial->to->host, result,
+				    clock_monotonic_ms());
 	dial->found = *result;
 	dial->next = 0;
 	if (!result->answered)
@@ -260,6 +263,17 @@ static bool leaves_name_to_proxy(const struct session *session, const struct des
 	       strcmp(dot ? dot + 1 : to->host, "localhost") != 0;
 }
 
+static void skip_recent_lookup(struct dial *dial)
+{
+	const struct lookup_result *recent = recent_lookups_find(
+		dial->session->recent_lookups, dial->to->host, clock_monotonic_ms());
+
+	if (recent && dial->family == AF_INET) {
+		dial->found = *recent;
+		dial->family = AF_INET6;
+	}
+}
+
 static void on_stagger(int fd, short what, void *context)
 {
 	struct dial *dial = context;
@@ -307,6 +321,7 @@ struct dial *dial_start(struct session *session, const struct destination *to,
 		dial_free(dial);
 		return NULL;
 	}
+	skip_recent_lookup(dial);
 	pacer_join(&session->dials, &dial->ticket, dial->stagger);
 	return dial;
 }

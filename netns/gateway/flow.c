@@ -10,10 +10,13 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
-#define CHUNK (128 * 1024)
+#include "netns/gateway/pump.h"
+
+/* A flow is worth a pump once it has carried this much, and a read is half full. */
+#define BULK_BYTES (1024 * 1024)
 
 static int conduit[2];
-static char scratch[CHUNK];
+static char scratch[FLOW_CHUNK];
 
 int flow_prepare(struct error *err)
 {
@@ -21,7 +24,7 @@ int flow_prepare(struct error *err)
 		return error_sys(err, "cannot make the relay's pipe");
 
 	/* Only speed depends on this. */
-	fcntl(conduit[0], F_SETPIPE_SZ, 2 * CHUNK);
+	fcntl(conduit[0], F_SETPIPE_SZ, 2 * FLOW_CHUNK);
 	return 0;
 }
 
@@ -40,8 +43,31 @@ int flow_to(struct flow *flow, int fd, event_callback_fn on_writable, void *cont
 	return flow->writable ? 0 : -1;
 }
 
+static void take_back(struct flow *flow)
+{
+	struct pump_result result = pump_recall(take_ptr(&flow->pump));
+
+	flow->taken += result.taken;
+	flow->passed += result.taken - result.left;
+	if (result.read_errnum ||
+	    (result.left && evbuffer_add(flow->backlog, result.rest, result.left) < 0))
+		flow->state = FLOW_FAILED;
+	else if (result.write_errnum)
+		flow->state = FLOW_STOPPED;
+}
+
+static void on_pump_stopped(void *context)
+{
+	struct flow *flow = context;
+
+	take_back(flow);
+	event_active(flow->writable, EV_WRITE, 0);
+}
+
 void flow_release(struct flow *flow)
 {
+	if (flow->pump)
+		take_back(flow);
 	watch_free(&flow->readable);
 	watch_free(&flow->writable);
 	if (flow->backlog)
@@ -54,6 +80,7 @@ static size_t note_read(struct flow *flow, ssize_t n)
 		flow->state = FLOW_ENDING;
 	else if (n < 0 && errno != EAGAIN)
 		flow->state = FLOW_FAILED;
+	flow->taken += MAX(n, 0);
 	return MAX(n, 0);
 }
 
@@ -74,24 +101,34 @@ static void keep(struct flow *flow, size_t length)
 
 size_t flow_read(struct flow *flow, const void **data)
 {
-	size_t length = note_read(flow, read(event_get_fd(flow->readable), scratch, CHUNK));
+	size_t length = note_read(flow, read(event_get_fd(flow->readable), scratch, FLOW_CHUNK));
 
 	keep(flow, length);
 	*data = scratch;
 	return length;
 }
 
-void flow_splice(struct flow *flow)
+/* A budget is counted to the byte, so a flow under one stays here. */
+static void lend(struct flow *flow, uint64_t most)
 {
-	if (!flow->writable || flow->limit != FLOW_UNLIMITED || meter_room(flow->meter) < CHUNK ||
-	    evbuffer_get_length(flow->backlog)) {
+	if (flow->state == FLOW_OPEN && flow->passed >= BULK_BYTES && most >= BULK_BYTES &&
+	    meter_room(flow->meter) == UINT64_MAX)
+		flow->pump = pump_lend(event_get_fd(flow->readable), event_get_fd(flow->writable),
+				       most, on_pump_stopped, flow);
+}
+
+void flow_splice(struct flow *flow, uint64_t most)
+{
+	if (!flow->writable || flow->limit != FLOW_UNLIMITED ||
+	    meter_room(flow->meter) < FLOW_CHUNK || evbuffer_get_length(flow->backlog)) {
 		flow_read(flow, &(const void *){ NULL });
 		return;
 	}
 
 	int from = event_get_fd(flow->readable), to = event_get_fd(flow->writable);
-	size_t left =
-		note_read(flow, splice(from, NULL, conduit[1], NULL, CHUNK, SPLICE_F_NONBLOCK));
+	size_t length = note_read(
+		flow, splice(from, NULL, conduit[1], NULL, FLOW_CHUNK, SPLICE_F_NONBLOCK));
+	size_t left = length;
 
 	/* splice() stops at an urgent byte for good, where read() steps over it. */
 	if (left == 0 && flow->state != FLOW_FAILED) {
@@ -106,6 +143,8 @@ void flow_splice(struct flow *flow)
 	if (left && read(conduit[0], scratch, left) != (ssize_t)left)
 		abort();
 	keep(flow, left);
+	if (!left && length >= FLOW_CHUNK / 2)
+		lend(flow, most - length);
 }
 
 static size_t sendable(const struct flow *flow)
@@ -155,7 +194,7 @@ void flow_advance(struct flow *flow)
 		return;
 	if (flow->writable && flow->state <= FLOW_ENDING)
 		write_backlog(flow);
-	want(flow, flow->readable, flow->state == FLOW_OPEN && !sendable(flow));
+	want(flow, flow->readable, flow->state == FLOW_OPEN && !sendable(flow) && !flow->pump);
 	want(flow, flow->writable, flow->state <= FLOW_ENDING && sendable(flow));
 }
 

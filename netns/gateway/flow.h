@@ -12,6 +12,7 @@
 #include "runtime/base/error.h"
 
 #define FLOW_UNLIMITED UINT64_MAX
+#define FLOW_CHUNK (128 * 1024) /* the most that one read takes */
 
 enum flow_state {
 	FLOW_OPEN,
@@ -26,9 +27,10 @@ struct flow {
 	enum flow_state state;
 	struct event *readable, *writable; /* NULL until that end is known */
 	struct evbuffer *backlog;          /* read, and not yet written */
-	uint64_t passed;                   /* bytes written */
+	uint64_t taken, passed;            /* bytes read, and written */
 	uint64_t limit;                    /* `passed` never goes beyond this */
 	struct meter *meter;               /* counts and limits what is written, or NULL */
+	struct pump *pump;                 /* while one has the sockets */
 };
 
 /* Once, before any flow. */
@@ -43,8 +45,11 @@ void flow_release(struct flow *flow);
 /* Reads once, into the backlog. The bytes stay at `*data` until any flow's next call. */
 size_t flow_read(struct flow *flow, const void **data);
 
-/* Reads once, and moves the bytes on inside the kernel where it can. */
-void flow_splice(struct flow *flow);
+/*
+ * Reads once, and moves the bytes on inside the kernel where it can. If there were many, a pump may
+ * go on until `most` have been read, which is at least FLOW_CHUNK; `on_writable` follows that.
+ */
+void flow_splice(struct flow *flow, uint64_t most);
 
 /* Drops what is beyond the limit, and reads no more. */
 void flow_cut_short(struct flow *flow);

@@ -6,7 +6,9 @@
 #include "netns/gateway/lookup.h"
 
 #include <ares.h>
+#include <limits.h>
 #include <netdb.h>
+#include <sys/param.h>
 
 #include "netns/gateway/ip_address.h"
 #include "netns/watch.h"
@@ -100,9 +102,15 @@ static void on_result(void *context, int status, int timeouts, struct ares_addri
 	struct lookup *lookup = context;
 	struct lookup_result *result = &lookup->result;
 
+	result->ttl_s = INT_MAX;
 	for (const struct ares_addrinfo_node *node = found ? found->nodes : NULL; node;
-	     node = node->ai_next)
+	     node = node->ai_next) {
 		add_address(result, node->ai_addr);
+		result->ttl_s = MIN(result->ttl_s, node->ai_ttl);
+	}
+	for (const struct ares_addrinfo_cname *alias = found ? found->cnames : NULL; alias;
+	     alias = alias->next)
+		result->ttl_s = MIN(result->ttl_s, alias->ttl);
 	if (found)
 		ares_freeaddrinfo(found);
 	result->answered =

@@ -15,6 +15,7 @@ struct lookup;
 struct lookup_result {
 	struct in6_addr addresses[LOOKUP_MAX_ADDRESSES];
 	size_t count;
+	int ttl_s;           /* the shortest in the answer */
 	const char *failure; /* if there are none: why, as a constant */
 	bool answered;       /* the DNS gave an answer, if only "no" */
 };

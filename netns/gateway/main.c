@@ -7,12 +7,13 @@
 #include "netns/gateway/flow.h"
 #include "netns/gateway/lookup.h"
 #include "netns/gateway/name_check.h"
+#include "netns/gateway/pump.h"
 #include "runtime/base/log.h"
 #include "runtime/confine/helper.h"
 #include "runtime/confine/host_route.h"
 #include "runtime/confine/privilege.h"
 
-#define RESERVED_FDS 64
+#define RESERVED_FDS 96
 
 /* Two sockets, and a share of those that lookups and parallel attempts need for a moment. */
 #define FDS_PER_CONNECTION 3
@@ -52,7 +53,8 @@ static int run(uid_t id, struct error *err)
 	if (!base)
 		return error_sys(err, "cannot start the event loop");
 	if (control_start(&control, base, max_connections, err) < 0 ||
-	    confinement_enter(id, err) < 0)
+	    confinement_become_user(id, err) < 0 || pump_start_all(base, err) < 0 ||
+	    confinement_filter_calls(err) < 0)
 		return -1;
 	if (event_base_dispatch(base) < 0)
 		return error_sys(err, "the event loop failed");

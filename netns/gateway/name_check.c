@@ -168,6 +168,22 @@ enum name_check_status name_check_feed_server(struct name_check *check, const vo
 	return check->verdict.status;
 }
 
+static bool follows_replies(const struct name_check *check)
+{
+	return name_check_watches_server(check) && check->protocol == NAME_CHECK_HTTP;
+}
+
+uint64_t name_check_skippable(const struct name_check *check)
+{
+	return follows_replies(check) ? http_replies_skippable(&check->http.replies) : 0;
+}
+
+void name_check_skip_server(struct name_check *check, uint64_t length)
+{
+	if (follows_replies(check))
+		http_replies_skip(&check->http.replies, length);
+}
+
 uint64_t name_check_cleared(const struct name_check *check)
 {
 	if (check->verdict.status == NAME_CHECK_DONE)

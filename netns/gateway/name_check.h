@@ -50,6 +50,13 @@ bool name_check_watches_server(const struct name_check *check);
 enum name_check_status name_check_feed_server(struct name_check *check, const void *data,
 					      size_t length);
 
+/*
+ * How many of the server's next bytes, such as a reply's body, it need not be fed. It must be told
+ * how many it missed.
+ */
+uint64_t name_check_skippable(const struct name_check *check);
+void name_check_skip_server(struct name_check *check, uint64_t length);
+
 /* How many of the client's bytes, counted from the connection's start, may go to the server. */
 uint64_t name_check_cleared(const struct name_check *check);
 

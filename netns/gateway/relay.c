@@ -24,6 +24,7 @@ struct relay {
 	int client, server;
 	struct flow up, down;
 	struct name_check *check; /* NULL if there is no name, or no more to check */
+	uint64_t followed;        /* the server's bytes that it has been fed or has skipped */
 	enum name_check_protocol protocol;
 	struct dial *dial;
 	struct detour *detour; /* then `server` leads to the worker */
@@ -39,6 +40,10 @@ static void relay_free(void *context)
 	struct network_event closed = destination_event(&relay->to, NETWORK_CLOSED, NULL);
 	char address[INET6_ADDRSTRLEN];
 
+	flow_release(&relay->up);
+	flow_release(&relay->down);
+	if (relay->detour)
+		detour_close(relay->detour);
 	ip_address_format(address, &relay->peer);
 	closed.address = address;
 	closed.bytes_sent = relay->detour ? relay->detour->up.passed : relay->up.passed;
@@ -50,8 +55,6 @@ static void relay_free(void *context)
 	dial_free(relay->dial);
 	detour_free(relay->detour);
 	name_check_free(relay->check);
-	flow_release(&relay->up);
-	flow_release(&relay->down);
 	close_fd(&relay->client);
 	close_fd(&relay->server);
 	free(relay);
@@ -152,7 +155,7 @@ static void on_client_input(int fd, short what, void *context)
 	const void *data;
 
 	if (!relay->check) {
-		flow_splice(&relay->up);
+		flow_splice(&relay->up, FLOW_UNLIMITED);
 		advance(relay);
 		return;
 	}
@@ -161,18 +164,33 @@ static void on_client_input(int fd, short what, void *context)
 	obey_check(relay, name_check_feed(relay->check, data, length));
 }
 
+/* How many of the server's next bytes the check can do without. */
+static uint64_t count_skippable(struct relay *relay)
+{
+	if (!relay->check)
+		return FLOW_UNLIMITED;
+	name_check_skip_server(relay->check, relay->down.taken - relay->followed);
+	relay->followed = relay->down.taken;
+
+	/* The client's next bytes may start the watch, so only one read can go unseen till then. */
+	return name_check_watches_server(relay->check) ? name_check_skippable(relay->check)
+						       : FLOW_CHUNK;
+}
+
 static void on_server_input(int fd, short what, void *context)
 {
 	struct relay *relay = context;
+	uint64_t skippable = count_skippable(relay);
 	const void *data;
 
-	if (!relay->check || !name_check_watches_server(relay->check)) {
-		flow_splice(&relay->down);
+	if (skippable >= FLOW_CHUNK) {
+		flow_splice(&relay->down, skippable);
 		advance(relay);
 		return;
 	}
 
 	size_t length = flow_read(&relay->down, &data);
+	relay->followed += length;
 	obey_check(relay, name_check_feed_server(relay->check, data, length));
 }
 

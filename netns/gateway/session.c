@@ -40,6 +40,7 @@ void session_remove(struct session *session)
 	inbox_clear(&session->queries);
 	inbox_clear(&session->datagrams);
 	pacer_release(&session->dials);
+	free(session->recent_lookups);
 	meter_release(&session->egress);
 	reporter_release(&session->reporter);
 	json_decref(session->addresses);

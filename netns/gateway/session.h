@@ -50,6 +50,7 @@ struct session {
 	size_t question_count;
 	struct inbox queries, datagrams;
 	struct pacer dials;
+	struct recent_lookups *recent_lookups; /* of IPv4 addresses */
 	struct meter egress;
 	TAILQ_HEAD(, held) held; /* connections that wait for a decision */
 	size_t held_count, request_count;

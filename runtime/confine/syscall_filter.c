@@ -87,7 +87,9 @@ int syscall_filter_compile(const struct syscall_policy *policies, size_t count,
 
 int syscall_filter_load(const struct sock_fprog *program, struct error *err)
 {
-	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, program) < 0)
+	const unsigned every_thread = SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_TSYNC_ESRCH;
+
+	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, every_thread, program) < 0)
 		return error_sys(err, "cannot load the seccomp filter");
 	return 0;
 }

@@ -10,7 +10,6 @@ import struct
 TYPES = {"A": 1, "CNAME": 5, "TXT": 16, "AAAA": 28}
 TYPE_NAMES = {number: name for name, number in TYPES.items()}
 RESPONSE, TRUNCATED, NXDOMAIN = 0x8580, 0x0200, 3
-TTL = 0  # So that a changed record takes effect at once.
 
 
 def counted(text):
@@ -25,10 +24,10 @@ ENCODERS = {"A": socket.inet_aton, "CNAME": encode_name, "TXT": counted,
             "AAAA": lambda text: socket.inet_pton(socket.AF_INET6, text)}
 
 
-def encode_record(name, kind, value):
+def encode_record(name, kind, value, ttl):
     data = ENCODERS[kind](value)
     return (encode_name(name)
-            + struct.pack("!HHIH", TYPES[kind], 1, TTL, len(data)) + data)
+            + struct.pack("!HHIH", TYPES[kind], 1, ttl, len(data)) + data)
 
 
 def parse_question(query):
@@ -58,14 +57,16 @@ def resolve(zone, name, kind):
         seen.add(name)
         records = records_of(zone, name)
         first_kind, value = records[0]
+        # With none, a changed record takes effect at once.
+        ttl = int(dict(records).get("TTL", 0))
         if first_kind == "DROP":
             return None, []
         if first_kind == "RCODE":
             return int(value), answers
         if first_kind != "CNAME" or kind == "CNAME":
-            return 0, answers + [encode_record(name, *record)
+            return 0, answers + [encode_record(name, *record, ttl)
                                  for record in records if record[0] == kind]
-        answers.append(encode_record(name, "CNAME", value))
+        answers.append(encode_record(name, "CNAME", value, ttl))
         name = value
     return 0, answers
 

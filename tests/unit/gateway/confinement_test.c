@@ -67,7 +67,8 @@ static int try_confined(int (*attempt)(void))
 	struct error err;
 	int status = -1;
 
-	if (child == 0 && confinement_enter(NOBODY, &err) < 0)
+	if (child == 0 &&
+	    (confinement_become_user(NOBODY, &err) < 0 || confinement_filter_calls(&err) < 0))
 		_exit(255);
 	if (child == 0)
 		_exit(attempt() < 0 ? errno : 0);
