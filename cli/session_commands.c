@@ -53,8 +53,9 @@ static void *post_session(struct invocation *call, struct error *err)
 {
 	struct url url;
 
-	return client_call(&call->client, "POST", url_init(&url, "/v1/sessions", NULL),
-			   call->session, err);
+	url_init(&url, "/v1/sessions", NULL);
+	url_add_query(&url, "brief", call->json ? NULL : "true");
+	return client_call(&call->client, "POST", &url, call->session, err);
 }
 
 int command_create(struct invocation *call, struct error *err)

@@ -19,7 +19,9 @@ paths:
       operationId: createSession
       summary: Create a session, and wait until it is ready
       x-authority: tenant
-      parameters: [$ref: "#/components/parameters/idempotencyKey"]
+      parameters:
+        - $ref: "#/components/parameters/idempotencyKey"
+        - {name: brief, in: query, description: Leave the settings out, schema: {type: boolean}}
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/SessionRequest"}}}
@@ -30,7 +32,18 @@ paths:
             Idempotent-Replayed:
               description: An earlier request with this key made it
               schema: {const: "true"}
-          content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Session"
+                  - type: object
+                    required: [id, name, warnings]
+                    additionalProperties: false
+                    properties:
+                      id: {type: string}
+                      name: {type: [string, "null"]}
+                      warnings: {$ref: "#/components/schemas/Texts"}
         default: {$ref: "#/components/responses/Error"}
     get:
       operationId: listSessions

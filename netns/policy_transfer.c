@@ -18,15 +18,20 @@ static const char marks[LIST_SIDE_COUNT] = {
 
 #define ASKING_MARK "?"
 
-static void print_side(FILE *out, const struct allowlist *policy, enum list_side side)
+static int print_side(FILE *out, const struct allowlist *policy, enum list_side side)
 {
-	char text[HOST_PATTERN_TEXT_SIZE];
+	AUTO_JSON json_t *texts = allowlist_describe(policy, side);
+	json_t *text;
+	size_t i;
 
 	if (allowlist_has_bound(policy, side))
 		fprintf(out, "%c\n", marks[side]);
-	for (size_t i = 0; i < allowlist_count(policy, side); i++)
-		fprintf(out, "%c%s\n", marks[side],
-			host_pattern_format(text, allowlist_entry(policy, side, i)));
+	json_array_foreach(texts, i, text) {
+		fputc(marks[side], out);
+		fputs(json_string_value(text), out);
+		fputc('\n', out);
+	}
+	return texts ? 0 : -1;
 }
 
 int policy_transfer_write(const struct allowlist *policy)
@@ -39,7 +44,8 @@ int policy_transfer_write(const struct allowlist *policy)
 	if (!out || fd < 0)
 		return -1;
 	for (int side = 0; side < LIST_SIDE_COUNT; side++)
-		print_side(out, policy, side);
+		if (print_side(out, policy, side) < 0)
+			return -1;
 	if (allowlist_asking(policy).on)
 		fputs(ASKING_MARK "\n", out);
 	if (allowlist_mocks(policy) && json_dumpf(allowlist_mocks(policy), out, JSON_COMPACT) < 0)
@@ -50,7 +56,27 @@ int policy_transfer_write(const struct allowlist *policy)
 	return take_fd(&fd);
 }
 
-static int read_line(struct allowlist *policy, const char *line, struct error *err)
+/* Takes `line`, and those with the same mark that follow it in `*rest`. */
+static int read_side(struct allowlist *policy, enum list_side side, const char *line, char **rest,
+		     struct error *err)
+{
+	AUTO_JSON json_t *texts = json_array();
+	json_t *text;
+	size_t i;
+
+	for (; line; line = *rest && **rest == marks[side] ? strsep(rest, "\n") : NULL)
+		if (json_array_append_new(texts, json_string_nocheck(line + 1)) < 0)
+			return error_sys(err, "cannot read a session's allow list");
+	if (allowlist_recall(policy, side, texts))
+		return 0;
+	json_array_foreach(texts, i, text)
+		if (allowlist_add(policy, side, json_string_value(text), err) < 0)
+			return -1;
+	allowlist_remember(policy, side);
+	return 0;
+}
+
+static int read_line(struct allowlist *policy, const char *line, char **rest, struct error *err)
 {
 	const char *mark = memchr(marks, *line, sizeof(marks));
 
@@ -68,7 +94,7 @@ static int read_line(struct allowlist *policy, const char *line, struct error *e
 				 "an entry of the allow list has no known side");
 	if (!line[1])
 		return allowlist_set_bound(policy, mark - marks, NULL, NULL, err);
-	return allowlist_add(policy, mark - marks, line + 1, err);
+	return read_side(policy, mark - marks, line, rest, err);
 }
 
 struct allowlist *policy_transfer_read(int fd, struct error *err)
@@ -86,7 +112,7 @@ struct allowlist *policy_transfer_read(int fd, struct error *err)
 		return NULL;
 	}
 	for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
-		if (read_line(policy, line, err) < 0) {
+		if (read_line(policy, line, &rest, err) < 0) {
 			allowlist_free(policy);
 			return NULL;
 		}

@@ -12,7 +12,16 @@ struct wait {
 	struct call *call;
 	struct session_watch watch;
 	bool has_key; /* so its client can come back for it */
+	bool brief;
 };
+
+static json_t *show_created(const struct wait *wait, const char *id, struct error *err)
+{
+	const struct call *call = wait->call;
+
+	return wait->brief ? session_record_brief(call->manager, id, err)
+			   : session_record_show(call->manager, &call->caller, id, err);
+}
 
 static void on_created(void *context)
 {
@@ -26,8 +35,7 @@ static void on_created(void *context)
 	if (phase == SESSION_STARTING || phase == SESSION_ENDING)
 		return;
 	if (session_check_alive(session, &err) == 0)
-		record = session_record_show(call->manager, &call->caller, session_id(session),
-					     &err);
+		record = show_created(wait, session_id(session), &err);
 	if (!record && !wait->has_key)
 		session_end(session, &call->caller, END_FAILED);
 	call_reply(call, 201, record, &err);
@@ -60,8 +68,9 @@ static int serve_session_create(struct call *call, struct error *err)
 	char id[IDENTIFIER_SIZE];
 	int repeat = wait ? call_find_repeat(call, &idempotency, &request, id, err) : -1;
 
-	if (repeat < 0)
+	if (repeat < 0 || call_query_flag(call, "brief", &wait->brief, err) < 0)
 		return -1;
+	wait->call = call;
 
 	struct session *session =
 		repeat ? session_by_id(call->manager, id)
@@ -69,13 +78,11 @@ static int serve_session_create(struct call *call, struct error *err)
 	if (repeat)
 		http_add_header(call->http, "Idempotent-Replayed", "true");
 	if (repeat && (!session || session_phase(session) != SESSION_STARTING)) {
-		call_reply(call, 201, session_record_show(call->manager, &call->caller, id, err),
-			   err);
+		call_reply(call, 201, show_created(wait, id, err), err);
 		return 0;
 	}
 	if (!session)
 		return -1;
-	wait->call = call;
 	wait->has_key = request.idempotency;
 	session_watch(&wait->watch, session, on_created, wait);
 	return 0;
@@ -214,7 +221,8 @@ static json_t *answer_session_resume(struct call *call, struct error *err)
 }
 
 const struct route routes_sessions[] = {
-	{ "POST", "/v1/sessions", AUTHORITY_TENANT, BODY_JSON, .serve = serve_session_create },
+	{ "POST", "/v1/sessions", AUTHORITY_TENANT, BODY_JSON, "brief",
+	  .serve = serve_session_create },
 	{ "GET", "/v1/sessions", AUTHORITY_USE, .query = PAGED " all tenant label*",
 	  .answer = answer_session_list },
 	{ "GET", "/v1/sessions/*", AUTHORITY_USE, .answer = answer_session_show },

@@ -27,19 +27,61 @@ const struct schema schema_environments = { "environments", steps };
 
 #define LISTED_COLUMNS "name, tenant, version, description, image, locked, created_at, updated_at"
 
+/* Parsing a long document takes as long as making a session, so the last few are kept. */
+#define SHORTEST_KEPT (8 * KIB)
+#define LONGEST_KEPT MIB
+#define MOST_KEPT_DOCUMENTS 16
+
+static json_t *read_document(struct manager *manager, const json_t *row, struct error *err)
+{
+	const char *tenant = json_text(row, "tenant", ""), *name = json_text(row, "name", "");
+	char key[2 * NAME_MAX_LENGTH + 96];
+
+	snprintf(key, sizeof(key), "%s,%s,%jd,%s", tenant, name,
+		 (intmax_t)json_whole(row, "version"), json_text(row, "updated_at", ""));
+	if (json_object_get(manager->long_documents, key))
+		return json_incref(json_object_get(manager->long_documents, key));
+
+	AUTO_JSON json_t *stored = database_row(
+		manager->database, err,
+		"SELECT bytes, document FROM environments WHERE tenant = ? AND name = ?",
+		AS_TEXT(tenant), AS_TEXT(name));
+	json_t *document = json_object_get(stored, "document");
+	size_t bytes = json_whole(stored, "bytes");
+
+	if (bytes >= SHORTEST_KEPT && bytes <= LONGEST_KEPT) {
+		if (!manager->long_documents)
+			manager->long_documents = json_object();
+		if (json_object_size(manager->long_documents) == MOST_KEPT_DOCUMENTS)
+			json_object_clear(manager->long_documents);
+		json_object_set(manager->long_documents, key, document);
+	}
+	return stored ? json_built(json_incref(document), err) : NULL;
+}
+
+static json_t *add_document(struct manager *manager, json_t *row, struct error *err)
+{
+	AUTO_JSON json_t *whole = row;
+	json_t *document = read_document(manager, row, err);
+
+	if (document && json_object_set_new(whole, "document", document) < 0)
+		return json_built(NULL, err);
+	return document ? take_ptr(&whole) : NULL;
+}
+
 static json_t *find(struct manager *manager, const struct caller *caller, const char *name,
 		    bool lock_wins, struct error *err)
 {
 	json_t *row =
 		database_row(manager->database, err,
-			     "SELECT " LISTED_COLUMNS ", document FROM environments"
+			     "SELECT " LISTED_COLUMNS " FROM environments"
 			     " WHERE name = ?1 AND tenant IN (?2, ?3)"
 			     " ORDER BY (?4 AND tenant = ?3 AND locked) DESC, tenant != ?2 LIMIT 1",
 			     AS_TEXT(name), AS_TEXT(caller->tenant), AS_TEXT(OPERATOR_TENANT),
 			     AS_WHOLE(lock_wins));
 
 	if (!json_is_null(row))
-		return row;
+		return row ? add_document(manager, row, err) : NULL;
 	error_set(err, ERROR_NOT_FOUND, "there is no environment \"%s\"", name);
 	error_remedy(err, "see `sessionctl environment ls`; to use a file, write its path, as in "
 			  "./FILE");
@@ -102,6 +144,7 @@ int environment_record_write(struct manager *manager, const char *tenant, const 
 {
 	size_t bytes = json_dumpb(document, NULL, 0, JSON_COMPACT);
 
+	json_object_clear(manager->long_documents);
 	if (check_room(manager, tenant, name, bytes, err) < 0)
 		return -1;
 	return database_run(

@@ -166,6 +166,7 @@ void manager_close(struct manager *manager)
 	if (manager->run_fd >= 0)
 		unlinkat(manager->state->fd, "run", AT_REMOVEDIR);
 	close_fd(&manager->run_fd);
+	json_decref(manager->long_documents);
 	database_close(manager->database);
 	free(manager);
 }

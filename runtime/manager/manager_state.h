@@ -36,6 +36,7 @@ struct manager {
 	struct declared *declared; /* or NULL */
 	struct wakeup pruning;
 	struct metrics metrics;
+	json_t *long_documents; /* of stored environments; NULL until there is one */
 
 	void *tenants;                    /* a tree of tsearch() */
 	TAILQ_HEAD(, session) sessions;   /* all that have not ended */

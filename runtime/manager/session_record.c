@@ -127,6 +127,12 @@ json_t *session_record_show(struct manager *manager, const struct caller *caller
 	return row;
 }
 
+json_t *session_record_brief(struct manager *manager, const char *id, struct error *err)
+{
+	return database_row(manager->database, err,
+			    "SELECT id, name, warnings FROM sessions WHERE id = ?", AS_TEXT(id));
+}
+
 json_t *session_record_stored(struct manager *manager, int64_t number, int64_t *bytes,
 			      struct error *err)
 {

@@ -12,6 +12,9 @@ json_t *session_record_find(struct manager *manager, const struct caller *caller
 json_t *session_record_show(struct manager *manager, const struct caller *caller,
 			    const char *reference, struct error *err);
 
+/* Only {id, name, warnings}, for the caller that made it. */
+json_t *session_record_brief(struct manager *manager, const char *id, struct error *err);
+
 /* For session_list.h, which checks the caller. Adds about the record's size to `*bytes`. */
 json_t *session_record_stored(struct manager *manager, int64_t number, int64_t *bytes,
 			      struct error *err);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "runtime/policy/address.h"
-#include "runtime/policy/pattern_set.h"
+#include "runtime/policy/known_lists.h"
 
 struct allowlist {
 	struct pattern_set sides[LIST_SIDE_COUNT];
@@ -92,11 +92,11 @@ void allowlist_set_asking(struct allowlist *list, struct asking asking)
 	list->asking = asking;
 }
 
-static bool is_full(const struct allowlist *list, enum list_side side)
+static bool has_room(const struct allowlist *list, enum list_side side, size_t more)
 {
 	if (side != LIST_ALLOW && side != LIST_DENY)
-		return list->sides[side].count >= (size_t)2 * ALLOWLIST_MAX_ENTRIES;
-	return list->sides[LIST_ALLOW].count + list->sides[LIST_DENY].count >=
+		return list->sides[side].count + more <= (size_t)2 * ALLOWLIST_MAX_ENTRIES;
+	return list->sides[LIST_ALLOW].count + list->sides[LIST_DENY].count + more <=
 	       ALLOWLIST_MAX_ENTRIES;
 }
 
@@ -105,7 +105,7 @@ int allowlist_add_pattern(struct allowlist *list, enum list_side side,
 {
 	if (pattern_set_holds(&list->sides[side], pattern))
 		return 0;
-	if (is_full(list, side)) {
+	if (!has_room(list, side, 1)) {
 		error_set(err, ERROR_INVALID, "more than %d allow and deny entries",
 			  ALLOWLIST_MAX_ENTRIES);
 		return error_remedy(err, "cover several hosts at once with *.name or a CIDR");
@@ -125,8 +125,38 @@ int allowlist_add(struct allowlist *list, enum list_side side, const char *patte
 	return allowlist_add_pattern(list, side, &parsed, err);
 }
 
+static bool share(struct allowlist *list, enum list_side side, const struct pattern_set *source)
+{
+	if (!source || list->sides[side].count > 0 || !has_room(list, side, source->count))
+		return false;
+	pattern_set_share(&list->sides[side], source);
+	return true;
+}
+
+bool allowlist_recall(struct allowlist *list, enum list_side side, const json_t *texts)
+{
+	return share(list, side, known_lists_find(texts));
+}
+
+void allowlist_remember(struct allowlist *list, enum list_side side)
+{
+	known_lists_keep(&list->sides[side]);
+}
+
+bool allowlist_shares_allowed(const struct allowlist *list, const struct allowlist *other)
+{
+	return list->sides[LIST_ALLOW].entries == other->sides[LIST_ALLOW].entries;
+}
+
+json_t *allowlist_describe(const struct allowlist *list, enum list_side side)
+{
+	return pattern_set_describe(&list->sides[side]);
+}
+
 int allowlist_add_denials(struct allowlist *list, const struct allowlist *other, struct error *err)
 {
+	if (share(list, LIST_DENY, &other->sides[LIST_DENY]))
+		return 0;
 	for (size_t i = 0; i < allowlist_count(other, LIST_DENY); i++)
 		if (allowlist_add_pattern(list, LIST_DENY, allowlist_entry(other, LIST_DENY, i),
 					  err) < 0)
@@ -137,10 +167,15 @@ int allowlist_add_denials(struct allowlist *list, const struct allowlist *other,
 static int add_allowed(struct allowlist *list, enum list_side bound, const struct allowlist *other,
 		       struct error *err)
 {
-	for (size_t i = 0; other && i < allowlist_count(other, LIST_ALLOW); i++)
-		if (allowlist_add_pattern(list, bound, allowlist_entry(other, LIST_ALLOW, i), err) <
-		    0)
+	if (!other || share(list, bound, &other->sides[LIST_ALLOW]))
+		return 0;
+	for (size_t i = 0; i < allowlist_count(other, LIST_ALLOW); i++) {
+		const struct host_pattern *entry = allowlist_entry(other, LIST_ALLOW, i);
+
+		if (!allowlist_covers(list, bound, entry) &&
+		    allowlist_add_pattern(list, bound, entry, err) < 0)
 			return -1;
+	}
 	return 0;
 }
 

@@ -91,6 +91,19 @@ MUST_CHECK int allowlist_add(struct allowlist *list, enum list_side side, const 
 MUST_CHECK int allowlist_add_pattern(struct allowlist *list, enum list_side side,
 				     const struct host_pattern *pattern, struct error *err);
 
+/*
+ * Spares reading a long list again, or holding it twice. If `side` is empty and `texts` is the
+ * canonical spelling of a remembered one, recalling fills it and returns true.
+ */
+bool allowlist_recall(struct allowlist *list, enum list_side side, const json_t *texts);
+void allowlist_remember(struct allowlist *list, enum list_side side);
+
+/* A quick test that two lists allow the same entries. False proves nothing. */
+bool allowlist_shares_allowed(const struct allowlist *list, const struct allowlist *other);
+
+/* A new list of the entries' canonical spellings. */
+json_t *allowlist_describe(const struct allowlist *list, enum list_side side);
+
 /* Adds the deny entries of `other`. */
 MUST_CHECK int allowlist_add_denials(struct allowlist *list, const struct allowlist *other,
 				     struct error *err);

@@ -44,8 +44,8 @@ struct allowlist *ceiling_parse(json_t *document, struct error *err)
 
 json_t *ceiling_describe(const struct allowlist *ceiling)
 {
-	return json_pack("{so so}", "allow", network_settings_describe_hosts(ceiling, LIST_ALLOW),
-			 "deny", network_settings_describe_hosts(ceiling, LIST_DENY));
+	return json_pack("{so so}", "allow", allowlist_describe(ceiling, LIST_ALLOW), "deny",
+			 allowlist_describe(ceiling, LIST_DENY));
 }
 
 static int check_mount(const struct host_mount *mount, const struct environment *trusted,
@@ -73,6 +73,17 @@ static int check_host(const struct host_pattern *entry, const struct allowlist *
 	error_set(err, ERROR_FORBIDDEN, "network: allow: \"%s\" is %s this tenant's ceiling",
 		  host_pattern_format(text, entry), denied ? "denied by" : "not within");
 	return error_remedy(err, "remove or narrow the entry, or ask the operator to permit it");
+}
+
+static int check_hosts(const struct allowlist *list, const struct allowlist *ceiling,
+		       const struct environment *trusted, struct error *err)
+{
+	if (trusted && allowlist_shares_allowed(list, trusted->network))
+		return 0;
+	for (size_t i = 0; i < allowlist_count(list, LIST_ALLOW); i++)
+		if (check_host(allowlist_entry(list, LIST_ALLOW, i), ceiling, trusted, err) < 0)
+			return -1;
+	return 0;
 }
 
 /* A host that only the operator's environment grants is granted with that environment's rules. */
@@ -103,9 +114,8 @@ int ceiling_apply(struct environment *environment, const struct allowlist *ceili
 	for (size_t i = 0; i < environment->mount_count; i++)
 		if (check_mount(&environment->mounts[i], trusted, err) < 0)
 			return -1;
-	for (size_t i = 0; i < allowlist_count(list, LIST_ALLOW); i++)
-		if (check_host(allowlist_entry(list, LIST_ALLOW, i), ceiling, trusted, err) < 0)
-			return -1;
+	if (check_hosts(list, ceiling, trusted, err) < 0)
+		return -1;
 
 	if (allowlist_add_denials(list, ceiling, err) < 0 ||
 	    (trusted && allowlist_add_denials(list, trusted->network, err) < 0))

@@ -110,6 +110,8 @@ static int check_hosts(const struct allowlist *merged, const struct allowlist *l
 {
 	char text[HOST_PATTERN_TEXT_SIZE];
 
+	if (allowlist_shares_allowed(merged, locked))
+		return 0;
 	for (size_t i = 0; i < allowlist_count(merged, LIST_ALLOW); i++) {
 		const struct host_pattern *entry = allowlist_entry(merged, LIST_ALLOW, i);
 

@@ -55,10 +55,13 @@ int network_settings_read_hosts(json_t *value, struct allowlist *list, enum list
 		error_set(err, ERROR_INVALID, "expected a list of hosts");
 		return error_remedy(err, "put even one host in brackets: [\"api.example.com\"]");
 	}
+	if (allowlist_recall(list, side, value))
+		return 0;
 	json_array_foreach(value, index, entry)
 		if (read_host(entry, list, side, err) < 0)
 			return json_array_size(value) > 1 ? error_prefix(err, "item %zu", index + 1)
 							  : -1;
+	allowlist_remember(list, side);
 	return 0;
 }
 
@@ -151,19 +154,6 @@ int network_settings_refuse_bounds(const json_t *network, struct error *err)
 	return 0;
 }
 
-json_t *network_settings_describe_hosts(const struct allowlist *list, enum list_side side)
-{
-	AUTO_JSON json_t *hosts = json_array();
-	char text[HOST_PATTERN_TEXT_SIZE];
-
-	for (size_t i = 0; i < allowlist_count(list, side); i++) {
-		host_pattern_format(text, allowlist_entry(list, side, i));
-		if (json_array_append_new(hosts, json_string(text)) < 0)
-			return NULL;
-	}
-	return take_ptr(&hosts);
-}
-
 json_t *network_settings_describe(const struct allowlist *list)
 {
 	AUTO_JSON json_t *network = json_object();
@@ -172,8 +162,8 @@ json_t *network_settings_describe(const struct allowlist *list)
 	for (int side = 0; side < LIST_SIDE_COUNT; side++)
 		if ((side < LIST_CEILING || allowlist_has_bound(list, side) ||
 		     allowlist_count(list, side) > 0) &&
-		    json_object_set_new(network, side_keys[side],
-					network_settings_describe_hosts(list, side)) < 0)
+		    json_object_set_new(network, side_keys[side], allowlist_describe(list, side)) <
+			    0)
 			return NULL;
 	if (json_object_set_new(network, "unlisted", json_string(asking.on ? "ask" : "refuse")) < 0)
 		return NULL;

@@ -14,7 +14,5 @@ MUST_CHECK int network_settings_read_hosts(json_t *value, struct allowlist *list
 /* Refuses the manager's keys, such as `ceiling` and `lock`, in a `network` that a caller wrote. */
 MUST_CHECK int network_settings_refuse_bounds(const json_t *network, struct error *err);
 
-json_t *network_settings_describe_hosts(const struct allowlist *list, enum list_side side);
-
 /* What field_network() reads back. A bound that is not in force is left out. */
 json_t *network_settings_describe(const struct allowlist *list);

@@ -10,6 +10,7 @@
 
 #include <string.h>
 
+#include "runtime/base/json.h"
 #include "runtime/base/text.h"
 #include "runtime/policy/address.h"
 
@@ -60,8 +61,41 @@ static bool has_service(const struct pattern_set *set, const struct host_pattern
 void pattern_set_clear(struct pattern_set *set)
 {
 	json_decref(set->index);
-	free(set->entries);
-	*set = (struct pattern_set){ 0 };
+	json_decref(set->texts);
+	if (set->owners && --*set->owners == 0) {
+		free(set->owners);
+		free(set->entries);
+	}
+	*set = (struct pattern_set){ .spans_udp = set->spans_udp };
+}
+
+void pattern_set_share(struct pattern_set *set, const struct pattern_set *source)
+{
+	bool spans_udp = set->spans_udp;
+
+	pattern_set_clear(set);
+	*set = *source;
+	set->spans_udp = spans_udp;
+	json_incref(set->index);
+	json_incref(set->texts);
+	if (set->owners)
+		++*set->owners;
+}
+
+json_t *pattern_set_describe(const struct pattern_set *set)
+{
+	if (set->texts)
+		return json_copy(set->texts);
+
+	AUTO_JSON json_t *texts = json_array();
+	char text[HOST_PATTERN_TEXT_SIZE];
+
+	for (size_t i = 0; i < set->count; i++) {
+		host_pattern_format(text, &set->entries[i].pattern);
+		if (json_array_append_new(texts, json_string(text)) < 0)
+			return NULL;
+	}
+	return take_ptr(&texts);
 }
 
 bool pattern_set_holds(const struct pattern_set *set, const struct host_pattern *pattern)
@@ -69,10 +103,35 @@ bool pattern_set_holds(const struct pattern_set *set, const struct host_pattern 
 	return has_service(set, pattern, host_pattern_service(pattern));
 }
 
+static int own_storage(struct pattern_set *set)
+{
+	if (set->owners && *set->owners == 1)
+		return 0;
+
+	AUTO_FREE size_t *owners = malloc(sizeof(*owners));
+	AUTO_FREE struct pattern_entry *entries = calloc(set->count + 1, sizeof(*entries));
+	AUTO_JSON json_t *index = set->index ? json_copy(set->index) : json_object();
+
+	if (!owners || !entries || !index ||
+	    json_object_size(index) != json_object_size(set->index))
+		return -1;
+	if (set->owners) {
+		memcpy(entries, set->entries, set->count * sizeof(*entries));
+		--*set->owners;
+	}
+	json_decref(set->index);
+	*owners = 1;
+	set->owners = take_ptr(&owners);
+	set->entries = take_ptr(&entries);
+	set->capacity = set->count + 1;
+	set->index = take_ptr(&index);
+	return 0;
+}
+
 static int make_room(struct pattern_set *set)
 {
-	if (!set->index)
-		set->index = json_object();
+	if (own_storage(set) < 0)
+		return -1;
 	if (set->count == set->capacity) {
 		size_t capacity = set->capacity + set->capacity / 2 + 1;
 		struct pattern_entry *entries =
@@ -83,7 +142,7 @@ static int make_room(struct pattern_set *set)
 		set->entries = entries;
 		set->capacity = capacity;
 	}
-	return set->index ? 0 : -1;
+	return 0;
 }
 
 int pattern_set_add(struct pattern_set *set, const struct host_pattern *pattern)
@@ -100,7 +159,9 @@ int pattern_set_add(struct pattern_set *set, const struct host_pattern *pattern)
 		return -1;
 	}
 	set->entries[set->count++] = (struct pattern_entry){ *pattern, previous };
+	json_decref(take_ptr(&set->texts));
 	set->has_udp |= pattern->udp;
+	set->has_all |= pattern->kind == PATTERN_ANY && host_pattern_service(pattern) == 0;
 	set->kinds |= 1U << pattern->kind;
 	if (pattern->kind == PATTERN_NETWORK)
 		set->prefix_lengths |= (uint64_t)1 << pattern->prefix_length;
@@ -192,9 +253,11 @@ enum pattern_match pattern_set_match_address(const struct pattern_set *set, uint
 bool pattern_set_covers(const struct pattern_set *set, const struct host_pattern *pattern,
 			unsigned shortest)
 {
+	if (set->count == 0)
+		return false;
 	if (pattern->kind == PATTERN_NETWORK)
 		return match_network(set, pattern, shortest) == MATCH_FULL;
-	return match_names(set, *pattern) == MATCH_FULL;
+	return (set->has_all && !pattern->udp) || match_names(set, *pattern) == MATCH_FULL;
 }
 
 void pattern_set_collect_ports(const struct pattern_set *set, const char *name,

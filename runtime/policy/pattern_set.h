@@ -5,15 +5,18 @@
 
 #include "runtime/policy/host_pattern.h"
 
-/* Zeroed, it is empty. */
+/* Zeroed, it is empty. Sets can share their storage, until one of them is changed. */
 struct pattern_set {
 	struct pattern_entry *entries;
 	size_t count;
 	size_t capacity;
 	json_t *index;
+	json_t *texts;           /* the entries spelled out, if they have been; else NULL */
+	size_t *owners;          /* of `entries` */
 	uint64_t prefix_lengths; /* a bit for each length in use */
 	unsigned kinds;          /* a bit for each kind in use */
 	bool has_udp;
+	bool has_all;   /* `*` with no port */
 	bool spans_udp; /* the owner sets it: a TCP entry matches the same UDP ports too */
 };
 
@@ -30,6 +33,12 @@ struct port_set {
 };
 
 void pattern_set_clear(struct pattern_set *set);
+
+/* Gives `set` the entries of `source`, at no cost, in place of its own. */
+void pattern_set_share(struct pattern_set *set, const struct pattern_set *source);
+
+/* A new list of the entries' canonical spellings. */
+json_t *pattern_set_describe(const struct pattern_set *set);
 
 bool pattern_set_holds(const struct pattern_set *set, const struct host_pattern *pattern);
 

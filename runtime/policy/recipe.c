@@ -96,8 +96,7 @@ static json_t *or_null(json_t *borrowed)
 
 static json_t *describe_hosts(const struct recipe *recipe)
 {
-	return recipe->allow ? network_settings_describe_hosts(recipe->allow, LIST_ALLOW)
-			     : json_array();
+	return recipe->allow ? allowlist_describe(recipe->allow, LIST_ALLOW) : json_array();
 }
 
 static json_t *describe_limits(const struct limits *limits)
