@@ -1840,7 +1840,7 @@ components:
       properties:
         seq: {type: integer}
         time: {$ref: "#/components/schemas/Time"}
-        by: {type: string, description: "`local` or `token:ID`"}
+        by: {type: string, description: "`local`, `console` or `token:ID`"}
     SessionEvent:
       oneOf:
         - allOf: [$ref: "#/components/schemas/Event"]
