@@ -71,6 +71,7 @@ teardown() {
 }
 
 @test "--root beats SESSIONCTL_ROOT, and managers do not share sessions or uids" {
+	needs_root "an ordinary user has one range of ids"
 	first=$SESSIONCTL_ROOT
 	new_root
 	one=$(sessionctl --root "$first" create --json --image "$BUSYBOX_TAR" --name same)
