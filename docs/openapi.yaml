@@ -169,8 +169,22 @@ paths:
         content: {application/json: {schema: {type: object, additionalProperties: true}}}
       responses:
         "200":
-          description: The tool's result
-          content: {application/json: {schema: {type: object, additionalProperties: true}}}
+          description: The tool's result, with some of these keys
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                patternProperties:
+                  "^(name|name_base64|type|mode|mtime|call|session|id)$": {type: string}
+                  "^(content|encoding|url|content_type|stdout|stderr)$": {type: string}
+                  "^(size|uid|gid|replacements|bytes|calls|status)$": {type: integer}
+                  "^(exit_code|duration_ms)$": {type: integer}
+                  "^(next_offset|calls_left|signal)$": {type: [integer, "null"]}
+                  "^(next_page|blocked)$": {type: [string, "null"]}
+                  "^(truncated|timed_out|oom_killed)$": {type: boolean}
+                  "^(data|refused|failed|notices)$": {type: array}
+                  "^secrets$": {type: object, additionalProperties: {type: string}}
         default: {$ref: "#/components/responses/Error"}
   /v1/hold:
     post:
@@ -1259,7 +1273,7 @@ components:
         environment: {type: [string, "null"]}
         environment_version: {type: [integer, "null"]}
         image: {type: string}
-        image_digest: {$ref: "#/components/schemas/Digest"}
+        image_digest: {oneOf: [$ref: "#/components/schemas/Digest", const: ""]}
         warnings: {$ref: "#/components/schemas/Texts"}
         pid: {type: [integer, "null"]}
         address: {type: [string, "null"]}
@@ -1695,8 +1709,8 @@ components:
         version: {type: integer}
         description: {type: [string, "null"]}
         image: {type: [string, "null"]}
-        created_at: {$ref: "#/components/schemas/Time"}
-        updated_at: {$ref: "#/components/schemas/Time"}
+        created_at: {oneOf: [$ref: "#/components/schemas/Time", type: "null"]}
+        updated_at: {oneOf: [$ref: "#/components/schemas/Time", type: "null"]}
         changed: {type: boolean, description: Only from POST and PUT}
     EnvironmentSummary:
       type: object
@@ -1849,7 +1863,7 @@ components:
           properties:
             type: {enum: [session.created]}
             image: {type: string}
-            image_digest: {$ref: "#/components/schemas/Digest"}
+            image_digest: {oneOf: [$ref: "#/components/schemas/Digest", const: ""]}
             allow: {$ref: "#/components/schemas/Texts"}
         - allOf: [$ref: "#/components/schemas/Event"]
           unevaluatedProperties: false

@@ -194,8 +194,8 @@ def the_manager():
         call(name)
 
 
-for stage in (set_up, commands, tools, files, ports, door, images, lifetime, tenants,
-              stored_things, failures, the_manager):
+for stage in (set_up, commands, tools, files, ports, door, images, lifetime,
+              tenants, stored_things, failures, the_manager):
     stage()
 unseen = openapi.documented_replies() - client.seen
 assert not unseen, f"documented, but this tour never draws them: {unseen}"
