@@ -1,11 +1,13 @@
 #include "runtime/manager/doctor.h"
 
 #include <fcntl.h>
+#include <linux/landlock.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include "netns/network.h"
@@ -143,6 +145,17 @@ static int check_seccomp(const struct patient *patient, struct error *finding)
 	return error_remedy(finding, "use a kernel built with CONFIG_SECCOMP_FILTER");
 }
 
+static int check_landlock(const struct patient *patient, struct error *finding)
+{
+	long version =
+		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+
+	if (version >= 2)
+		return healthy(finding, "version %ld", version);
+	error_set(finding, ERROR_UNSUPPORTED, "not available, so `sessionctl wrap` will not work");
+	return error_remedy(finding, "boot with landlock among the kernel's lsm= modules");
+}
+
 static int check_network(const struct patient *patient, struct error *finding)
 {
 	return network_check(finding) < 0 ? -1 : healthy(finding, "veth, nftables and tproxy work");
@@ -226,6 +239,7 @@ static const struct {
 	{ "overlay", check_overlay, .if_bad = "failed" },
 	{ "image folders", check_image_folders, .if_bad = "warning", .only_rootless = true },
 	{ "seccomp", check_seccomp, .if_bad = "failed" },
+	{ "landlock", check_landlock, .if_bad = "warning" },
 	{ "network", check_network, .if_bad = "failed" },
 	{ "memory limit", check_memory, .if_bad = "warning" },
 	{ "pids limit", check_pids, .if_bad = "warning" },
