@@ -1102,6 +1102,24 @@ components:
         ttl: {$ref: "#/components/schemas/Duration"}
         idle_timeout: {$ref: "#/components/schemas/Duration"}
         locked: {type: boolean}
+        host_view: {$ref: "#/components/schemas/HostView"}
+    HostView:
+      description: The host's files in place of an image. Only for the manager's own user, on the unix socket.
+      type: object
+      additionalProperties: false
+      properties:
+        hide: {$ref: "#/components/schemas/Texts"}
+        show: {$ref: "#/components/schemas/Texts"}
+        write: {$ref: "#/components/schemas/Texts"}
+        protect: {$ref: "#/components/schemas/Texts"}
+        cwd: {type: string}
+        home: {type: string}
+        uid: {type: integer}
+        gid: {type: integer}
+        umask: {type: integer}
+        git_config: {type: boolean}
+        unix_sockets: {type: boolean}
+        search_depth: {type: integer}
     LimitsRequest:
       type: object
       additionalProperties: false
@@ -1214,6 +1232,7 @@ components:
         ttl: {type: [number, "null"]}
         idle_timeout: {type: [number, "null"]}
         locked: {type: boolean}
+        host_view: {$ref: "#/components/schemas/HostView"}
     Network:
       type: object
       additionalProperties: false

@@ -80,10 +80,10 @@ static int describe_session(struct invocation *call, struct error *err)
 	if (!settings)
 		return -1;
 	if (json_object_update_new(json_object_get(settings, "host_view"),
-				   json_pack("{ss sI sI si}", "cwd", cwd, "uid",
+				   json_pack("{ss ss sI sI si}", "cwd", cwd, "home", home, "uid",
 					     (json_int_t)geteuid(), "gid", (json_int_t)getegid(),
 					     "umask", (int)mask)) < 0)
-		return error_set(err, ERROR_INVALID, "the current folder's path is not UTF-8");
+		return error_set(err, ERROR_INVALID, "HOME or the current folder is not UTF-8");
 
 	/* --allow adds to the file's list. */
 	json_t *added = json_object_get(json_object_get(call->session, "network"), "allow");

@@ -78,8 +78,10 @@ static int prepare_guarded(const struct command_spec *spec, const struct streams
 	if (streams_attach(streams, err) < 0 ||
 	    (!spec->builtin && set_variables(spec, &(struct account){ 0 }, err) < 0))
 		return -1;
-	if (spec->directory && chdir(spec->directory) < 0)
-		return error_sys(err, "cannot start in %s", spec->directory);
+	if (spec->directory && chdir(spec->directory) < 0) {
+		error_sys(err, "cannot start in %s", spec->directory);
+		return error_remedy(err, "if the settings hide it, add it to allowRead");
+	}
 	return guard_supervisor_submit(err);
 }
 
@@ -93,11 +95,28 @@ static int cut_off_from_monitor(struct error *err)
 	return 0;
 }
 
+/* execvp() also says EACCES for a folder of PATH that it could not search. */
+static bool is_on_path(const char *program)
+{
+	AUTO_FREE char *folders = strdup(getenv("PATH") ?: "");
+	char path[PATH_MAX], *rest = folders;
+
+	for (const char *folder; (folder = strsep(&rest, ":"));)
+		if (snprintf(path, sizeof(path), "%s/%s", *folder ? folder : ".", program) <
+			    PATH_MAX &&
+		    access(path, F_OK) == 0)
+			return true;
+	return false;
+}
+
 static int explain_exec_failure(const char *program, struct error *err)
 {
 	int errnum = errno;
 
+	if (errnum == EACCES && !strchr(program, '/') && !is_on_path(program))
+		errnum = ENOENT;
 	if (errnum != ENOENT && errnum != ENOTDIR) {
+		errno = errnum;
 		error_sys(err, "cannot run %s", program);
 		return EXEC_STATUS_NOT_EXECUTABLE;
 	}

@@ -15,7 +15,7 @@ struct guard {
 };
 
 #define GUARD_FOREACH(entry, guard)                                                                \
-	for (const char *entry = (guard)->list; (entry) < (guard)->list + (guard)->length;         \
+	for (const char *(entry) = (guard)->list; (entry) < (guard)->list + (guard)->length;       \
 	     (entry) += strlen(entry) + 1)
 
 /* The list is kept for as long as the process lives. */

@@ -63,6 +63,7 @@ int field_host_view(json_t *value, void *member, struct error *err)
 		{ "write", read_paths, offsetof(struct host_view, write) },
 		{ "protect", read_paths, offsetof(struct host_view, protect) },
 		{ "cwd", read_path, offsetof(struct host_view, cwd) },
+		{ "home", read_path, offsetof(struct host_view, home) },
 		{ "git_config", field_bool, offsetof(struct host_view, git_config) },
 		{ "unix_sockets", field_bool, offsetof(struct host_view, unix_sockets) },
 		{ "search_depth", field_host_view_depth, offsetof(struct host_view, search_depth) },
@@ -73,9 +74,11 @@ int field_host_view(json_t *value, void *member, struct error *err)
 	};
 	struct host_view *view = member;
 
-	*view = (struct host_view){
-		.on = true, .cwd = "/", .search_depth = HOST_VIEW_DEFAULT_DEPTH, .umask = 022
-	};
+	*view = (struct host_view){ .on = true,
+				    .cwd = "/",
+				    .home = "/",
+				    .search_depth = HOST_VIEW_DEFAULT_DEPTH,
+				    .umask = 022 };
 	return fields_read(value, fields, view, err);
 }
 

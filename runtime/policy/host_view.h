@@ -15,10 +15,10 @@ struct host_view {
 	json_t *hide;
 	json_t *show; /* inside what is hidden, or the private /tmp */
 	json_t *write;
-	json_t *protect; /* never written, made or moved */
-	const char *cwd;
-	bool git_config;   /* .git/config is not a protected name */
-	bool unix_sockets; /* the host's can be reached */
+	json_t *protect;        /* never written, made or moved */
+	const char *cwd, *home; /* shown even if they lie in /tmp */
+	bool git_config;        /* .git/config is not a protected name */
+	bool unix_sockets;      /* the host's can be reached */
 	uint64_t search_depth;
 	uint64_t uid, gid; /* what the manager's user is called inside */
 	uint64_t umask;

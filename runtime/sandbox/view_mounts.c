@@ -105,8 +105,7 @@ static int mount_path(const struct view_plan *plan, const char *path, int root_f
 	char own[PATH_MAX];
 	struct stat status;
 
-	if (access == above || (!is_hosts(access) && !is_hosts(above)) ||
-	    (is_own && is_hosts(access)))
+	if (access == above || (is_own && is_hosts(access)))
 		return 0;
 
 	AUTO_CLOSE int host_fd = open_exact(is_own ? root_fd : AT_FDCWD, path);

@@ -179,10 +179,10 @@ static int recheck_links(struct view_plan *plan, const json_t *paths, struct err
 	return 0;
 }
 
-static int provide_cwd(struct view_plan *plan, const char *cwd, struct error *err)
+static int keep_in_sight(struct view_plan *plan, const char *path, struct error *err)
 {
-	if (view_plan_access(plan, cwd) == ACCESS_PRIVATE && strcmp(cwd, "/tmp") != 0)
-		return view_plan_add(plan, VIEW_SHOW, cwd, err);
+	if (view_plan_access(plan, path) == ACCESS_PRIVATE && strcmp(path, "/tmp") != 0)
+		return view_plan_add(plan, VIEW_SHOW, path, err);
 	return 0;
 }
 
@@ -220,7 +220,8 @@ int view_plan_make(struct view_plan *plan, const struct host_view *view, const c
 	    add_all(plan, VIEW_SHOW, view->show, err) < 0 ||
 	    add_all(plan, VIEW_HIDE, view->hide, err) < 0 ||
 	    add_all(plan, VIEW_PROTECT, view->protect, err) < 0 ||
-	    provide_cwd(plan, view->cwd, err) < 0 || protect_names(plan, view, err) < 0)
+	    keep_in_sight(plan, view->home, err) < 0 || keep_in_sight(plan, view->cwd, err) < 0 ||
+	    protect_names(plan, view, err) < 0)
 		return -1;
 	qsort(plan->rules, plan->count, sizeof(*plan->rules), by_path);
 	return 0;

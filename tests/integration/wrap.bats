@@ -18,7 +18,7 @@ setup() {
 	assert_output "$(as_caller id -u && as_caller id -g && pwd && printf '0027\ninput')"
 	assert_stderr ''
 	assert_equal "$(stat -c '%u %a' made)" "$(as_caller id -u) 640"
-	run -127 wrap ./no-such-program
+	PATH=$PATH:$WRAP_HOME/.ssh run -127 wrap no-such-program
 	ln -s "$(command -v sessionctl)" "$WRAP_HOME/srt"
 	run -0 as_caller "$WRAP_HOME/srt" -s "$WRAP_HOME/.srt-settings.json" printf '%s\n' -d 'a b'
 	assert_output $'-d\na b'
@@ -37,7 +37,7 @@ setup() {
 		no grep '^Cap\(Prm\|Eff\|Bnd\).*[1-9a-f]$' /proc/self/status
 	E
 	refute_hosts_saw
-	wrap -c 'test -z "$(ls -A /tmp)"'
+	prints '' wrap ls -A /tmp
 }
 
 @test "the environment is a short list, and -e" {
@@ -141,6 +141,27 @@ setup() {
 		'.bashrc .gitignore .mcp.json .vscode/tasks.json dotfiles/rc lib/x/.mcp.json new own.json'
 }
 
+@test "changing a path while it is being judged makes no protected name" {
+	run -0 wrap --timeout 60 "$BUILD/tests/tools/race-name" .mcp.jsox .mcp.json
+	assert_equal "$(ls -A)" ''
+}
+
+@test "with every path writable, the rest still holds" {
+	settings '"allowWrite": ["/"], "denyRead": ["~/.ssh"]'
+	sed -i '1s/{/{"mandatoryDenySearchDepth": 0,/' "$WRAP_HOME/.srt-settings.json"
+	probe <<-E
+		yes touch new ../other/new
+		no touch .bashrc
+		no cat ~/.ssh/key
+		no mv $SESSIONCTL_ROOT $SESSIONCTL_ROOT.moved
+	E
+}
+
+@test "on a terminal, the command has one" {
+	run -0 as_caller "$REPO/tests/lib/on-terminal" 50x132 -- sessionctl wrap -c 'stty size </dev/tty'
+	assert_output --partial '50 132'
+}
+
 @test "one run cannot widen the next" {
 	echo '{"filesystem": {"allowWrite": ["out", "."]}}' >srt.json
 	run -1 wrap -s srt.json -c 'echo {} >srt.json'
@@ -152,10 +173,13 @@ setup() {
 @test "a project in /tmp is seen, and protected, though the rest of /tmp is private" {
 	local folder
 	folder=$(TMPDIR=/tmp as_caller mktemp -d)
-	cd "$folder"
+	as_caller mkdir "$folder"/{project,hidden}
+	cd "$folder/project"
+	settings '"allowWrite": ["."], "denyRead": ["../hidden"]'
 	read_probes <<-'E'
 		yes touch made && mktemp
 		no touch .bashrc
+		no chmod 700 ../hidden || touch ../hidden/new
 	E
 	run assert_verdicts wrap
 	rm -r "$folder"

@@ -24,7 +24,7 @@ both() {
 	assert_verdicts wrap -q
 	rm -r "$WRAP_HOME"
 	mv "$WRAP_HOME.copy" "$WRAP_HOME"
-	cd "$WRAP_HOME/project"
+	cd "$WRAP_HOME/project" || return
 	assert_verdicts as_caller "$srt"
 }
 
@@ -43,7 +43,7 @@ both() {
 	assert_line -n 4 --partial 'error EROFS'
 	assert_line -n 5 --partial 'error EACCES'
 	assert_equal "$(cat new.txt notes.txt)" madereplaced
-	assert_equal "$(ls -A . ../other | xargs)" '.: new.txt notes.txt ../other:'
+	assert_equal "$(find . ../other -type f | sort)" $'./new.txt\n./notes.txt'
 }
 
 @test "srt agrees: no settings file" {
