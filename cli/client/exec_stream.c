@@ -16,18 +16,51 @@ struct exec_stream {
 	size_t unacknowledged;
 };
 
+#define UPGRADE_HEADERS                                                                            \
+	"Connection: Upgrade\r\nUpgrade: " FRAME_PROTOCOL "\r\nSessiond-Needs-Upgrade: 1\r\n"
+
+/* The manager reads 32 KiB of a head. */
+#define MAX_BODY_IN_HEADER (24 * 1024)
+
+static struct exchange *upgrade(const struct client *client, const struct request *request,
+				struct error *err)
+{
+	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, request, err);
+
+	return exchange && exchange_expect(exchange, 101, err) == 0 ? take_ptr(&exchange) : NULL;
+}
+
+/* For a proxy that upgrades only a request with no body. If it does not fit, `err` stays. */
+static struct exchange *upgrade_without_body(const struct client *client,
+					     const struct request *request, struct error *err)
+{
+	AUTO_FREE char *body = json_dumps(request->body, JSON_COMPACT | JSON_ENSURE_ASCII);
+	const char *key = client->idempotency_key;
+	char headers[MAX_BODY_IN_HEADER];
+
+	if (!body ||
+	    snprintf(headers, sizeof(headers), UPGRADE_HEADERS "Sessiond-Body: %s\r\n%s%s%s", body,
+		     key ? "Idempotency-Key: " : "", key ?: "",
+		     key ? "\r\n" : "") >= (int)sizeof(headers))
+		return NULL;
+	return upgrade(client, &(struct request){ request->method, request->url, headers, NULL },
+		       err);
+}
+
 struct exec_stream *exec_stream_open(const struct client *client, const struct url *url,
 				     const json_t *body, struct error *err)
 {
 	struct request request = {
 		.method = body ? "POST" : "GET",
 		.url = url,
-		.headers = "Connection: Upgrade\r\nUpgrade: " FRAME_PROTOCOL "\r\n",
+		.headers = UPGRADE_HEADERS,
 		.body = body,
 	};
-	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, &request, err);
+	AUTO_EXCHANGE struct exchange *exchange = upgrade(client, &request, err);
 
-	if (!exchange || exchange_expect(exchange, 101, err) < 0)
+	if (!exchange && err->code == ERROR_UPGRADE)
+		exchange = upgrade_without_body(client, &request, err);
+	if (!exchange)
 		return NULL;
 
 	struct exec_stream *stream = calloc(1, sizeof(*stream));

@@ -21,6 +21,7 @@ const char *http_status_phrase(int status)
 		{ 409, "Conflict" },
 		{ 413, "Content Too Large" },
 		{ 422, "Unprocessable Content" },
+		{ 426, "Upgrade Required" },
 		{ 429, "Too Many Requests" },
 		{ 502, "Bad Gateway" },
 		{ 503, "Service Unavailable" },

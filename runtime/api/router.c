@@ -102,6 +102,24 @@ static size_t count_values(const char *text, size_t length)
 	return count;
 }
 
+/* HAProxy removes Upgrade from a request with a body, so such a body may come as a header. */
+static int find_upgrade_body(const struct http_head *head, const char **text, size_t *length,
+			     struct error *err)
+{
+	bool upgrades = *http_header(head, "upgrade");
+
+	if (!upgrades && *http_header(head, "sessiond-needs-upgrade")) {
+		error_set(err, ERROR_UPGRADE, "a proxy has removed the request's Upgrade header");
+		return error_remedy(err, "through a proxy that passes upgrades, a command's "
+					 "arguments and variables can come to about 24 KiB");
+	}
+	if (upgrades && *length == 0) {
+		*text = http_header(head, "sessiond-body");
+		*length = strlen(*text);
+	}
+	return 0;
+}
+
 static int read_body(struct call *call, struct evbuffer *input, struct error *err)
 {
 	size_t length = evbuffer_get_length(input);
@@ -111,6 +129,8 @@ static int read_body(struct call *call, struct evbuffer *input, struct error *er
 
 	if (!text)
 		return error_sys(err, "cannot hold the request");
+	if (find_upgrade_body(http_request(call->http), &text, &length, err) < 0)
+		return -1;
 	if (call->route->body == BODY_ENVELOPE && envelope_unwrap(&text, &length, err) < 0)
 		return -1;
 	if (count_values(text, length) > most)

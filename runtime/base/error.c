@@ -26,6 +26,7 @@ static const struct {
 	[ERROR_QUOTA] = { "quota_exceeded", 429 },
 	[ERROR_BUDGET] = { "budget_spent", 429 },
 	[ERROR_NODE_UNAVAILABLE] = { "node_unavailable", 503 },
+	[ERROR_UPGRADE] = { "upgrade_required", 426 },
 };
 
 /* Messages quote their input, so each is cleaned here, once, for every later use. */

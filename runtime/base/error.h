@@ -25,6 +25,7 @@ enum error_code {
 	ERROR_QUOTA, /* of the tenant */
 	ERROR_BUDGET,
 	ERROR_NODE_UNAVAILABLE, /* the request is for another node */
+	ERROR_UPGRADE,          /* a proxy has removed the request's Upgrade */
 	ERROR_CODE_COUNT,
 };
 

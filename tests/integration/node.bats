@@ -130,6 +130,18 @@ setup_file() {
 	assert_json '.error.code == "invalid"' "$(api GET /v1/sessions -H 'Sessiond-Nodes: c,B')"
 }
 
+@test "a command whose Upgrade a proxy removed does not run, and its body may be a header" {
+	start_node n1
+	id=$(sessionctl create --image busybox)
+	body='{"argv": ["touch", "/tmp/ran"]}'
+	assert_json '.error.code == "upgrade_required"' \
+		"$(api POST "/v1/sessions/$id/exec" -H 'Sessiond-Needs-Upgrade: 1' -d "$body")"
+	run -1 sessionctl exec "$id" test -e /tmp/ran
+	run api POST "/v1/sessions/$id/exec" -H 'Connection: Upgrade' -H 'Upgrade: sessiond-exec/1' \
+		-H "Sessiond-Body: $body" -o /dev/null
+	eventually sessionctl exec "$id" test -e /tmp/ran
+}
+
 @test "haproxy-config refuses what it could not write safely" {
 	make=$REPO/scripts/deploy/haproxy-config
 	run -0 "$make" n1=192.0.2.1 'n2=[2001:db8::2]'
