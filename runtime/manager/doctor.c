@@ -156,17 +156,6 @@ static int check_landlock(const struct patient *patient, struct error *finding)
 	return error_remedy(finding, "boot with landlock among the kernel's lsm= modules");
 }
 
-static int check_landlock(const struct patient *patient, struct error *finding)
-{
-	long version =
-		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-
-	if (version >= 2)
-		return healthy(finding, "available");
-	error_set(finding, ERROR_UNSUPPORTED, "missing, so `sessionctl wrap` will not work");
-	return error_remedy(finding, "add landlock to the kernel's lsm= boot parameter");
-}
-
 static int check_network(const struct patient *patient, struct error *finding)
 {
 	return network_check(finding) < 0 ? -1 : healthy(finding, "veth, nftables and tproxy work");
@@ -251,7 +240,6 @@ static const struct {
 	{ "image folders", check_image_folders, .if_bad = "warning", .only_rootless = true },
 	{ "seccomp", check_seccomp, .if_bad = "failed" },
 	{ "landlock", check_landlock, .if_bad = "warning" },
-	{ "Landlock", check_landlock, .if_bad = "warning" },
 	{ "network", check_network, .if_bad = "failed" },
 	{ "memory limit", check_memory, .if_bad = "warning" },
 	{ "pids limit", check_pids, .if_bad = "warning" },
