@@ -1,7 +1,7 @@
 # make              the programs, in build/
 # make SANITIZE=1   the same under ASan and UBSan, in build/asan/
 # make install      honours PREFIX and DESTDIR
-# make test | lint | fuzz | test-vm | bench     see docs/development.md
+# make test | lint | fuzz | test-vm | test-cluster | bench     see docs/development.md
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -71,7 +71,7 @@ binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
 PROGRAMS := sessiond sessionctl sessionctl-full session-init session-gateway session-unpack \
 	session-fetch session-front session-inspector session-pull session-snapshot
 
-.PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm bench cflags
+.PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm test-cluster bench cflags
 .SECONDEXPANSION:
 
 # Naming these keeps make from taking them for intermediate files, which it deletes or skips.
@@ -164,6 +164,11 @@ test lint fuzz:
 
 test-vm: all tools
 	tests/vm/run
+
+test-cluster: all
+	scripts/install-packages testnet test cluster
+	tests/lib/cache-cluster-tools
+	BUILD=$(BUILD) TEST_FILE_TIMEOUT=900 tests/integration/run tests/cluster/*.bats
 
 bench: all tools
 	tests/bench/run

@@ -1066,7 +1066,8 @@ components:
             code:
               enum: [invalid, unauthorized, forbidden, not_found, image_not_found,
                 method_not_allowed, conflict, session_ended, too_large, unsupported, limit_reached,
-                quota_exceeded, budget_spent, internal, unavailable, node_unavailable, no_space]
+                quota_exceeded, budget_spent, internal, unavailable, node_unavailable, no_space,
+                upgrade_required]
             message: {type: string}
             remedy: {type: string}
 

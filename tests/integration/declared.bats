@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Tenants, tokens, secrets, environments and images from files. One comes from $DOCKER_REGISTRY.
 # Sanitized by --asan
-# shellcheck disable=SC2016 # sessions expand their own variables
+# shellcheck disable=SC2016,SC2030,SC2031 # sessions expand their variables; tests have their own
 
 load ../lib/harness
 load ../lib/registries
