@@ -189,6 +189,7 @@ setup() {
 @test "the host's unix sockets and pipes are out of reach, and the manager's always" {
 	local connect="socat -u /dev/null UNIX-CONNECT:"
 	socat -u UNIX-LISTEN:../other/socket,fork OPEN:/dev/null 3>&- &
+	local server=$!
 	eventually test -S ../other/socket
 	mkfifo ../other/pipe
 	probe <<-E
@@ -201,7 +202,7 @@ setup() {
 		yes $connect../other/socket
 		no $connect$SESSIONCTL_ROOT/sessiond.sock
 	E
-	kill $!
+	kill "$server"
 }
 
 @test "--debug prints each connection and refusal" {
