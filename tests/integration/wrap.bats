@@ -19,7 +19,7 @@ setup() {
 	assert_stderr ''
 	assert_equal "$(stat -c '%u %a' made)" "$(as_caller id -u) 640"
 	PATH=$PATH:$WRAP_HOME/.ssh run -127 wrap no-such-program
-	ln -s "$(command -v sessionctl)" "$WRAP_HOME/srt"
+	ln -s "$BUILD/sessionctl" "$WRAP_HOME/srt"
 	run -0 as_caller "$WRAP_HOME/srt" -s "$WRAP_HOME/.srt-settings.json" printf '%s\n' -d 'a b'
 	assert_output $'-d\na b'
 }
@@ -224,9 +224,9 @@ setup() {
 }
 
 @test "the session ends with its caller" {
-	wrap -c 'exec sleep 7351' </dev/null 3>&- &
+	as_caller sh -c 'echo $$ >pid; exec sessionctl wrap sleep 7351' </dev/null 3>&- &
 	eventually prints 1 running 'sleep 7351'
-	kill -KILL "$(pgrep -f '^sessionctl wrap -c exec sleep 7351')"
+	kill -KILL "$(<pid)"
 	eventually prints 0 running 'sleep 7351'
 }
 
