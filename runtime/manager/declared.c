@@ -28,59 +28,60 @@ struct declared {
 	struct declared_images images;
 };
 
-static void report(struct declared *self, const struct error *err)
+static void report(struct declared *declared, const struct error *err)
 {
-	if (strcmp(self->fault.message, err->message) != 0)
+	if (strcmp(declared->fault.message, err->message) != 0)
 		log_line("the declared files are not applied: %s%s%s", err->message,
 			 *err->remedy ? "; " : "", err->remedy);
-	self->fault = *err;
-	self->retry_at = clock_monotonic_ms() + RETRY_MS;
+	declared->fault = *err;
+	declared->retry_at = clock_monotonic_ms() + RETRY_MS;
 }
 
-static void load(struct declared *self, json_t *survey)
+static void load(struct declared *declared, json_t *survey)
 {
 	struct error err, unused;
 	CLEANUP(declaration_release) json_t *entries = declared_files_read(survey, &err);
-	AUTO_JSON json_t *after = declared_files_survey(self->manager->config->declared, &unused);
+	AUTO_JSON json_t *after =
+		declared_files_survey(declared->manager->config->declared, &unused);
 
 	if (!json_equal(survey, after))
 		return;
-	json_decref(self->tried);
-	self->tried = json_incref(survey);
-	if (!entries || declared_store_apply(self->manager, entries, &err) < 0) {
-		report(self, &err);
+	json_decref(declared->tried);
+	declared->tried = json_incref(survey);
+	if (!entries || declared_store_apply(declared->manager, entries, &err) < 0) {
+		report(declared, &err);
 		return;
 	}
 	log_line("the declared files are applied: %zu entries", json_array_size(entries));
-	self->fault = (struct error){ 0 };
-	self->applied_at = clock_wall_ms();
-	self->has_tenants = true;
-	declared_images_set(&self->images, entries);
-	self->on_applied(self->context);
+	declared->fault = (struct error){ 0 };
+	declared->applied_at = clock_wall_ms();
+	declared->has_tenants = true;
+	declared_images_set(&declared->images, entries);
+	declared->on_applied(declared->context);
 }
 
 static void look(void *context)
 {
-	struct declared *self = context;
+	struct declared *declared = context;
 	struct error err;
-	AUTO_JSON json_t *before = self->seen;
+	AUTO_JSON json_t *before = declared->seen;
 
-	if (self->manager->stopping)
+	if (declared->manager->stopping)
 		return;
-	self->seen = declared_files_survey(self->manager->config->declared, &err);
-	if (!self->seen) {
+	declared->seen = declared_files_survey(declared->manager->config->declared, &err);
+	if (!declared->seen) {
 		/* Kubernetes leaves a link dangling for a moment as it removes a file. */
 		if (!before)
-			report(self, &err);
-		json_decref(take_ptr(&self->tried));
-	} else if (json_equal(self->seen, before) &&
-		   (!json_equal(self->seen, self->tried) ||
-		    (declared_has_fault(self) && clock_monotonic_ms() >= self->retry_at))) {
-		load(self, self->seen);
+			report(declared, &err);
+		json_decref(take_ptr(&declared->tried));
+	} else if (json_equal(declared->seen, before) &&
+		   (!json_equal(declared->seen, declared->tried) ||
+		    (declared_has_fault(declared) && clock_monotonic_ms() >= declared->retry_at))) {
+		load(declared, declared->seen);
 	}
-	declared_images_advance(&self->images);
-	self->was_ready = declared_is_ready(self);
-	wakeup_after(&self->polling, POLL_MS);
+	declared_images_advance(&declared->images);
+	declared->was_ready = declared_is_ready(declared);
+	wakeup_after(&declared->polling, POLL_MS);
 }
 
 int declared_start(struct manager *manager, void (*on_applied)(void *context), void *context,
@@ -92,10 +93,10 @@ int declared_start(struct manager *manager, void (*on_applied)(void *context), v
 	if (!manager->config->declared)
 		return 0;
 
-	struct declared *self = malloc(sizeof(*self));
-	if (!self)
+	struct declared *declared = malloc(sizeof(*declared));
+	if (!declared)
 		return error_sys(err, "cannot follow the declared files");
-	*self = (struct declared){
+	*declared = (struct declared){
 		.manager = manager,
 		.on_applied = on_applied,
 		.context = context,
@@ -103,47 +104,47 @@ int declared_start(struct manager *manager, void (*on_applied)(void *context), v
 		.has_tenants = declared_store_is_filled(manager),
 		.images.manager = manager,
 	};
-	manager->declared = self;
-	wakeup_init(&self->polling, manager->base, look, self);
-	look(self);
+	manager->declared = declared;
+	wakeup_init(&declared->polling, manager->base, look, declared);
+	look(declared);
 	return 0;
 }
 
-void declared_stop(struct declared *self)
+void declared_stop(struct declared *declared)
 {
-	if (!self)
+	if (!declared)
 		return;
-	wakeup_stop(&self->polling);
-	declared_images_clear(&self->images);
-	json_decref(self->seen);
-	json_decref(self->tried);
-	free(self);
+	wakeup_stop(&declared->polling);
+	declared_images_clear(&declared->images);
+	json_decref(declared->seen);
+	json_decref(declared->tried);
+	free(declared);
 }
 
 /* A later image does not count: every node would get it at once, and none would take a session. */
-bool declared_is_ready(const struct declared *self)
+bool declared_is_ready(const struct declared *declared)
 {
-	return !self || self->was_ready ||
-	       (self->has_tenants && declared_images_are_settled(&self->images));
+	return !declared || declared->was_ready ||
+	       (declared->has_tenants && declared_images_are_settled(&declared->images));
 }
 
-bool declared_has_fault(const struct declared *self)
+bool declared_has_fault(const struct declared *declared)
 {
-	return self && *self->fault.message;
+	return declared && *declared->fault.message;
 }
 
-size_t declared_count_missing_images(const struct declared *self)
+size_t declared_count_missing_images(const struct declared *declared)
 {
-	return self ? declared_images_count_missing(&self->images) : 0;
+	return declared ? declared_images_count_missing(&declared->images) : 0;
 }
 
-json_t *declared_describe(const struct declared *self)
+json_t *declared_describe(const struct declared *declared)
 {
-	if (!self)
+	if (!declared)
 		return json_null();
-	return json_pack("{so ss? so}", "applied_at", json_from_time(self->applied_at), "error",
-			 declared_has_fault(self) ? self->fault.message : NULL, "images",
-			 declared_images_describe(&self->images));
+	return json_pack("{so ss? so}", "applied_at", json_from_time(declared->applied_at), "error",
+			 declared_has_fault(declared) ? declared->fault.message : NULL, "images",
+			 declared_images_describe(&declared->images));
 }
 
 int declared_check_changeable(struct manager *manager, const struct caller *caller,
