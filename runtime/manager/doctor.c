@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -21,7 +20,6 @@
 #include "runtime/manager/rootless.h"
 #include "runtime/sandbox/volume_image.h"
 
-#define DESCRIPTORS_A_SESSION 4
 #define SESSIONS_WANTED 1000
 
 struct patient {
@@ -199,16 +197,13 @@ static int check_pause(const struct patient *patient, struct error *finding)
 	return check_job(patient, CGROUP_FREEZER, finding);
 }
 
-static int check_descriptors(const struct patient *patient, struct error *finding)
+static int check_room(const struct patient *patient, struct error *finding)
 {
-	struct rlimit limit = { 0 };
+	struct host_room room = host_room_measure(patient->cgroups);
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	error_set(finding, ERROR_LIMIT, "the manager may open %ju, enough for about %ju sessions",
-		  (uintmax_t)limit.rlim_max, (uintmax_t)limit.rlim_max / DESCRIPTORS_A_SESSION);
-	if (limit.rlim_max / DESCRIPTORS_A_SESSION >= SESSIONS_WANTED)
-		return 0;
-	return error_remedy(finding, "raise the hard limit: `ulimit -Hn`, or LimitNOFILE=");
+	error_set(finding, ERROR_LIMIT, "%s is %ju, which leaves room for %ju sessions", room.limit,
+		  (uintmax_t)room.value, (uintmax_t)room.sessions);
+	return room.sessions >= SESSIONS_WANTED ? 0 : error_remedy(finding, "raise it for more");
 }
 
 static int check_disk(const struct patient *patient, struct error *finding)
@@ -246,7 +241,7 @@ static const struct {
 	{ "cpu limit", check_cpu, .if_bad = "warning" },
 	{ "pause", check_pause, .if_bad = "warning" },
 	{ "volumes", check_volumes, .if_bad = "warning" },
-	{ "descriptors", check_descriptors, .if_bad = "warning" },
+	{ "room", check_room, .if_bad = "warning" },
 	{ "disk", check_disk, .if_bad = "warning" },
 };
 

@@ -51,7 +51,10 @@ static int prepare_sandboxes(struct manager *manager, struct error *err)
 	if (!manager->sandbox_kit)
 		return -1;
 	state_directory_cgroup_name(manager->state, name);
-	return cgroup_tree_open(&manager->cgroups, manager->config->cgroup_parent, name, err);
+	if (cgroup_tree_open(&manager->cgroups, manager->config->cgroup_parent, name, err) < 0)
+		return -1;
+	manager->room = host_room_measure(&manager->cgroups);
+	return 0;
 }
 
 static int claim_ids(struct manager *manager, struct id_claim *claim, struct error *err)

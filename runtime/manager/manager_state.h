@@ -5,6 +5,7 @@
 
 #include "runtime/confine/id_range.h"
 #include "runtime/manager/database.h"
+#include "runtime/manager/host_room.h"
 #include "runtime/manager/manager.h"
 #include "runtime/manager/metrics.h"
 #include "runtime/manager/wakeup.h"
@@ -30,6 +31,7 @@ struct manager {
 	struct id_pool id_pool;
 	struct id_claim gateway_ids, unpack_ids;
 	struct cgroup_tree cgroups;
+	struct host_room room; /* as last measured */
 	struct sandbox_kit *sandbox_kit;
 	struct image_store *images;
 	struct network *network;

@@ -62,10 +62,19 @@ void node_set_draining(struct manager *manager, bool draining)
 	manager->draining = draining;
 }
 
+static struct amounts capacity_of(const struct manager *manager)
+{
+	struct amounts capacity = config_capacity(manager->config);
+
+	capacity.of[RESOURCE_SESSIONS] =
+		MIN(capacity.of[RESOURCE_SESSIONS], manager->room.sessions);
+	return capacity;
+}
+
 unsigned node_free_percent(const struct manager *manager)
 {
 	struct amounts used = tenant_session_usage(manager, NULL);
-	struct amounts capacity = config_capacity(manager->config);
+	struct amounts capacity = capacity_of(manager);
 	unsigned least = 100;
 
 	if (manager->stopping || manager->draining || !declared_is_ready(manager->declared))
@@ -83,7 +92,7 @@ unsigned node_free_percent(const struct manager *manager)
 json_t *node_describe(const struct manager *manager)
 {
 	struct amounts used = tenant_session_usage(manager, NULL);
-	struct amounts capacity = config_capacity(manager->config);
+	struct amounts capacity = capacity_of(manager);
 	const struct session *session;
 	json_int_t sessions = 0;
 

@@ -59,6 +59,19 @@ static void require_limits(struct limits *limits, const struct amounts *quotas)
 		limits->millicpus = (struct limit){ MIN(MAX(cpus, 10), 1000), true };
 }
 
+static int check_host_room(struct manager *manager, uint64_t sessions, struct error *err)
+{
+	/* The operator may have raised the limit since. */
+	if (sessions > manager->room.sessions)
+		manager->room = host_room_measure(&manager->cgroups);
+	if (sessions <= manager->room.sessions)
+		return 0;
+	metrics_count(manager, METRIC_QUOTA_REFUSALS, "capacity");
+	error_set(err, ERROR_UNAVAILABLE, "this node is full: %s leaves room for no more sessions",
+		  manager->room.limit);
+	return error_remedy(err, "destroy some, or have the operator raise that limit");
+}
+
 static int check_capacity(struct manager *manager, struct error *err)
 {
 	struct amounts used = tenant_session_usage(manager, NULL);
@@ -67,7 +80,7 @@ static int check_capacity(struct manager *manager, struct error *err)
 	int resource = amounts_find_excess(&used, &capacity, excess);
 
 	if (resource < 0)
-		return 0;
+		return check_host_room(manager, used.of[RESOURCE_SESSIONS], err);
 
 	/* The amounts would tell a tenant how much the others use. */
 	metrics_count(manager, METRIC_QUOTA_REFUSALS, "capacity");

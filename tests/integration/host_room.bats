@@ -1,0 +1,49 @@
+# The host's own limits on how many sessions there can be.
+
+load ../lib/harness
+
+setup_file() {
+	:
+}
+
+teardown() {
+	sessionctl shutdown >/dev/null
+}
+
+# fill_up COUNT LIMIT: that many fit, doctor and the next create name LIMIT, and all still works.
+fill_up() {
+	local n
+	run sessionctl doctor
+	assert_line --regexp "room: .*$2.* room for $1 sessions"
+	for ((n = 0; n < $1; n++)); do
+		sessionctl create --image busybox --name "s$n"
+	done
+	run -1 sessionctl create --image busybox
+	assert_output --regexp "this node is full: .*$2"
+	run -0 api POST /v1/sessions -d '{"image": "busybox"}' -o /dev/null -w '%{http_code}'
+	assert_output 503
+	prints alive sessionctl exec s0 -- echo alive
+	sessionctl destroy s0
+	sessionctl create --image busybox
+}
+
+@test "few descriptors" {
+	new_root
+	ulimit -n 112
+	sessionctl image import "$BUSYBOX_TAR" --name busybox
+	fill_up 4 'open files'
+}
+
+@test "few processes, until the limit is raised" {
+	local cgroup
+	needs_root "it sets a cgroup's limit"
+	cgroup=$(own_v1_cgroups | grep /pids/) || skip "this needs the pids controller on cgroup v1"
+	cgroup+=/few
+	mkdir "$cgroup"
+	echo 41 >"$cgroup/pids.max"
+	new_root
+	(echo 0 >"$cgroup/tasks" && exec sessionctl image import "$BUSYBOX_TAR" --name busybox)
+	fill_up 3 pids.max
+	echo max >"$cgroup/pids.max"
+	sessionctl create --image busybox
+}
