@@ -2250,6 +2250,16 @@ components:
         status: {enum: [ok, warning, failed]}
         detail: {type: string}
         remedy: {type: string}
+    NodeAmounts:
+      type: object
+      description: Each is a number, or "unlimited"
+      additionalProperties: false
+      required: [sessions, memory, cpus, pids]
+      properties:
+        sessions: {type: [integer, string]}
+        memory: {type: [integer, string]}
+        cpus: {type: [number, string]}
+        pids: {type: [integer, string]}
     Node:
       type: object
       additionalProperties: false
@@ -2259,10 +2269,11 @@ components:
         draining: {type: boolean}
         sessions: {type: integer}
         free_percent: {type: integer, minimum: 0, maximum: 100}
-        capacity: {type: object, description: "Of sessions, memory, cpus and pids"}
-        usage: {type: object, description: Of the same}
+        capacity: {$ref: "#/components/schemas/NodeAmounts"}
+        usage: {$ref: "#/components/schemas/NodeAmounts"}
         declared:
           type: [object, "null"]
+          additionalProperties: false
           required: [applied_at, error, images]
           properties:
             applied_at: {type: [string, "null"]}
@@ -2271,6 +2282,7 @@ components:
               type: array
               items:
                 type: object
+                additionalProperties: false
                 required: [name, reference, ready, error]
                 properties:
                   name: {type: string}
