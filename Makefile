@@ -1,7 +1,8 @@
 # make              the programs, in build/
 # make SANITIZE=1   the same under ASan and UBSan, in build/asan/
 # make install      honours PREFIX and DESTDIR
-# make test | lint | fuzz | test-vm | test-cluster | bench     see docs/development.md
+# make deb          the Debian packages, in build/deb/
+# make test | lint | fuzz | test-vm | test-package | test-cluster | bench     see docs/development.md
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -144,16 +145,7 @@ $(BUILD)/obj/%.a: $$(call objects,$$*,obj)
 $(BUILD)/static/%.a: $$(call objects,$$*,static)
 	rm -f $@ && $(AR) rcs $@ $^
 
-# The programs find each other in the folder that holds them.
-install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/libexec/sessiond"
-	install -m 755 $(addprefix $(BUILD)/,$(PROGRAMS)) "$(DESTDIR)$(PREFIX)/libexec/sessiond"
-	ln -sf ../libexec/sessiond/sessionctl ../libexec/sessiond/sessiond "$(DESTDIR)$(PREFIX)/bin"
-
-uninstall:
-	rm -f "$(DESTDIR)$(PREFIX)/bin/sessionctl" "$(DESTDIR)$(PREFIX)/bin/sessiond"
-	rm -rf "$(DESTDIR)$(PREFIX)/libexec/sessiond"
-
+include scripts/packaging/install.mk
 -include cli/library/library.mk
 
 clean:

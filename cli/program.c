@@ -1,8 +1,10 @@
 #include "cli/program.h"
 
 #include <fcntl.h>
+#include <string.h>
 
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/help.h"
 #include "cli/image_file.h"
 #include "cli/manager_choice.h"
@@ -107,6 +109,14 @@ static int dispatch(struct invocation *call, char **argv, struct error *err)
 						  : run_command(call, argv, err);
 }
 
+static int complete(char **argv, const struct libraries *libraries, struct error *err)
+{
+	if (!libraries && manager_choice_is_remote())
+		return start_again_in_full(argv, err);
+	completion_print(argv + 2, libraries);
+	return print_flush(err);
+}
+
 int program_run(int argc, char **argv, const struct libraries *libraries)
 {
 	CLEANUP(invocation_release) struct invocation call = { 0 };
@@ -114,6 +124,9 @@ int program_run(int argc, char **argv, const struct libraries *libraries)
 
 	if (fill_closed_descriptors() < 0)
 		return STATUS_OUR_FAILURE;
+	if (argc > 1 && strcmp(argv[1], "--complete") == 0)
+		return complete(argv, libraries, &err) < 0 ? fail(&call, &err, STATUS_FAILED)
+							   : STATUS_OK;
 	if (invocation_parse(&call, argc, argv, &err) < 0)
 		return fail_to_parse(&call, &err);
 	call.libraries = libraries;

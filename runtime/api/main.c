@@ -29,9 +29,11 @@ static const char usage[] =
 	"                        (or SESSIOND_CGROUP_PARENT)\n"
 	"  --as-before           take the three options above from the last manager of DIR\n"
 	"  --daemon              go into the background, logging to DIR/" STATE_LOG "\n"
+	"  --replace             stop a manager that is running in DIR, and take up its sessions\n"
 	"  --doctor              print what this host lacks, as JSON, and exit\n"
 	"  --routes              print each route's method, path and least authority, and exit\n"
-	"  --version, --help\n"
+	"  --version             show the version\n"
+	"  -h, --help            show this help\n"
 	"\n"
 	"SIGTERM stops the manager and leaves its sessions running, for the next one to take up.\n"
 	"`sessionctl shutdown` destroys them. SIGHUP reads the TLS certificate and key again.\n"
@@ -44,7 +46,7 @@ struct options {
 	const char *root;
 	char default_root[PATH_MAX];
 	struct launch_options launch;
-	int as_before, daemon, doctor, routes, version, help;
+	int as_before, daemon, replace, doctor, routes, version, help;
 	bool names_settings;       /* which a manager that is already running would not have */
 	json_t *recalled, *record; /* of the last manager's options, and of ours */
 	struct config config;
@@ -60,6 +62,7 @@ static int read_options(int argc, char **argv, struct options *options, struct e
 		{ "routes", no_argument, &options->routes, 1 },
 		{ "as-before", no_argument, &options->as_before, 1 },
 		{ "daemon", no_argument, &options->daemon, 1 },
+		{ "replace", no_argument, &options->replace, 1 },
 		{ "doctor", no_argument, &options->doctor, 1 },
 		{ "version", no_argument, &options->version, 1 },
 		{ "help", no_argument, &options->help, 1 },
@@ -112,10 +115,10 @@ static int serve(const struct options *options, int *report_fd, struct error *er
 	if (state_directory_open(&state, options->root, err) < 0)
 		return -1;
 
-	int in_charge = daemon_take_charge(&state, err);
+	int in_charge = daemon_take_charge(&state, options->replace, err);
 	if (in_charge == 0 && (!options->daemon || options->names_settings)) {
 		error_set(err, ERROR_CONFLICT, "a manager is already running in %s", state.path);
-		return error_remedy(err, "stop it first, or use another --root");
+		return error_remedy(err, "stop it first, add --replace, or use another --root");
 	}
 	if (in_charge <= 0)
 		return in_charge;
@@ -129,6 +132,9 @@ static int serve(const struct options *options, int *report_fd, struct error *er
 	int outcome = service_open(&service, &state, &options->config, err);
 	if (outcome == 0)
 		outcome = launch_record_store(&state, options->record, err);
+	/* Not fatal: the variable may be meant for a program that started us. */
+	if (outcome == 0 && !options->daemon && daemon_announce(err) < 0)
+		fprintf(stderr, "sessiond: %s\n", err->message);
 	if (outcome == 0 && options->daemon)
 		daemon_report(report_fd, NULL);
 	if (outcome == 0)
