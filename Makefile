@@ -145,7 +145,7 @@ $(BUILD)/obj/%.a: $$(call objects,$$*,obj)
 $(BUILD)/static/%.a: $$(call objects,$$*,static)
 	rm -f $@ && $(AR) rcs $@ $^
 
-include scripts/packaging/install.mk
+-include scripts/packaging/install.mk
 -include cli/library/library.mk
 
 clean:

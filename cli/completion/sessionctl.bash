@@ -18,6 +18,7 @@ _sessionctl() {
 	while IFS=$'\t' read -r answer _; do
 		case $answer in
 		:files | :folders | :programs)
+			[[ -z $kept || $kept == --*= ]] || continue
 			local -A actions=([:files]=file [:folders]=directory [:programs]=command)
 			compopt -o filenames
 			mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -A "${actions[$answer]}" -- "$2")

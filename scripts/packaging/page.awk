@@ -52,7 +52,7 @@ sub(/^###/, "##") { print; next }
 		if (cell[i] == "")
 			continue
 		text = text (text == "" ? "" : "  \n  ")
-		text = text (count > 4 && title[i] != "Meaning" ? title[i] ": " : "") cell[i]
+		text = text (count > 4 && title[i] !~ /^(Meaning|Value)$/ ? title[i] ": " : "") cell[i]
 	}
 	print "\n" (cell[2] == "" ? "-" : cell[2]) (text == "" ? "" : "\n: " text)
 	next
