@@ -77,7 +77,7 @@ def conform_strictly(value, schema):
         if shape in PROBED:
             continue
         PROBED.add(shape)
-        member["undocumented"] = 1
+        member["undocumented"] = 0.5  # fits no map of texts or of ports
         assert not validator(schema).is_valid(value), f"too lax for {member}"
         del member["undocumented"]
 
