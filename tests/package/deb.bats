@@ -23,7 +23,7 @@ setup_file() {
 	mount --bind "$TESTNET/state" "$ROOT/var/lib/sessiond"
 	cp --remove-destination /etc/{resolv.conf,hosts,nsswitch.conf} "$ROOT/etc"
 	cp "$BUSYBOX_TAR" "$TESTNET"
-	cp "$BUILD"/deb/*.deb "$TESTNET/debs"
+	cp "$BUILD"/deb/{sessiond,libsessiond0,libsessiond-dev}_*.deb "$TESTNET/debs"
 	inside dpkg -i "$TESTNET"/debs/*.deb
 }
 
