@@ -191,6 +191,23 @@ static int deny_remainder(struct allowlist *list, const struct host_pattern *hos
 	return allowlist_add_pattern(list, LIST_REVOKED, host, err);
 }
 
+/* Only the operator may lead a name to loopback, so allowing it again must not do that. */
+static int drop_unreachable_mocks(struct allowlist *list, struct error *err)
+{
+	json_t *mocks = allowlist_mocks(list), *port;
+	struct host_pattern host;
+	const char *key;
+	void *next;
+
+	json_object_foreach_safe(mocks, next, key, port) {
+		if (host_pattern_parse(key, &host, err) < 0)
+			return -1;
+		if (!meets(list, LIST_ALLOW, &host) || allowlist_covers(list, LIST_DENY, &host))
+			json_object_del(mocks, key);
+	}
+	return 0;
+}
+
 int live_change_revoke(const struct allowlist *list, bool locked, json_t *hosts,
 		       struct live_change *change, struct error *err)
 {
@@ -208,7 +225,7 @@ int live_change_revoke(const struct allowlist *list, bool locked, json_t *hosts,
 			 err) < 0)
 			return -1;
 	}
-	return 0;
+	return drop_unreachable_mocks(change->list, err);
 }
 
 static bool is_permanent(const void *list, enum list_side side, const struct host_pattern *entry)
@@ -265,7 +282,8 @@ int live_change_replace(const struct allowlist *list, bool locked, json_t *hosts
 	    network_settings_read_hosts(allow, change->named, LIST_ALLOW, err) < 0 ||
 	    network_settings_read_hosts(deny, change->withdrawn, LIST_DENY, err) < 0 ||
 	    add_named(list, false, change, err) < 0 ||
-	    deny_all(change->list, change->withdrawn, err) < 0)
+	    deny_all(change->list, change->withdrawn, err) < 0 ||
+	    drop_unreachable_mocks(change->list, err) < 0)
 		return -1;
 	return note_lost(list, change, err);
 }

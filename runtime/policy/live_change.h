@@ -29,7 +29,10 @@ live_changer live_change_allow;
 /* The same, for a host that a person has approved: a lock that asks does not bound it. */
 live_changer live_change_approve;
 
-/* Removes the entries within `hosts`, and denies what a wider one would still let through. */
+/*
+ * Removes the entries within `hosts`, and denies what a wider one would still let through. A mock
+ * that can no longer be reached goes too, as it does in a replacement.
+ */
 live_changer live_change_revoke;
 
 /*

@@ -104,6 +104,8 @@ new_owner() {
 	prints mocked sessionctl exec "$id" wget -qO- http://api.example.com/
 	sessionctl revoke "$id" api.example.com:80
 	run -1 sessionctl exec "$id" wget -qO- http://api.example.com/
+	sessionctl allow "$id" api.example.com:80
+	prints 'hello from api.example.com' sessionctl exec "$id" wget -qO- http://api.example.com/
 	kill "$server"
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/policy/live_change.h"
 
 #include "runtime/policy/endpoint.h"
+#include "runtime/policy/mock.h"
 #include "runtime/policy/network_settings.h"
 #include "tests/unit/base/quoted_json.h"
 
@@ -129,6 +130,87 @@ static void a_locked_session_is_bounded_by_its_first_list(void **state)
 	assert_int_equal(apply(&list, true, "+b.org:1", &err), -1);
 }
 
+static int replace(struct allowlist **list, bool locked, const char *lists, struct error *err)
+{
+	CLEANUP(live_change_clear) struct live_change change = { 0 };
+	AUTO_JSON json_t *hosts = quoted_json(lists);
+
+	if (live_change_replace(*list, locked, hosts, &change, err) < 0)
+		return -1;
+	allowlist_free(*list);
+	*list = take_ptr(&change.list);
+	return 0;
+}
+
+static void a_replacement_undoes_only_what_a_change_could(void **state)
+{
+	static const struct {
+		const char *claim, *network, *lists, *open, *shut;
+	} rows[] = {
+		{ "the old entries go", "{'allow': ['a.org']}", "{'allow': ['b.org'], 'deny': []}",
+		  "b.org:1", "a.org:1" },
+		{ "a denial beats *", "{}", "{'allow': ['*'], 'deny': ['a.org']}", "b.org:1",
+		  "a.org:1" },
+		{ "a revocation is lifted, and a first denial is not",
+		  "{'allow': ['*'], 'deny': ['a.org', 'b.org'], 'revoked': ['b.org']}",
+		  "{'allow': ['*'], 'deny': []}", "b.org:1", "a.org:1" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		AUTO_ALLOWLIST struct allowlist *list = list_of(rows[i].network);
+		struct error err;
+
+		assert_claim(rows[i].claim, replace(&list, false, rows[i].lists, &err) == 0);
+		assert_claim(rows[i].claim, reaches(list, rows[i].open));
+		assert_claim(rows[i].claim, !reaches(list, rows[i].shut));
+	}
+}
+
+/* Denying a host again must not make its first denial one that the next replacement lifts. */
+static void no_run_of_replacements_passes_a_bound(void **state)
+{
+	static const struct {
+		const char *network;
+		bool locked;
+		const char *explanation;
+	} rows[] = {
+		{ "{'deny': ['a.org']}", false, "deny list" },
+		{ "{'ceiling': ['b.org']}", false, "ceiling" },
+		{ "{'lock': ['b.org']}", false, "locked" },
+		{ "{'allow': ['b.org']}", true, "locked" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		AUTO_ALLOWLIST struct allowlist *list = list_of(rows[i].network);
+		const char *claim = rows[i].network;
+		bool locked = rows[i].locked;
+		struct error err;
+
+		assert_claim(claim,
+			     !replace(&list, locked, "{'allow': [], 'deny': ['a.org']}", &err));
+		assert_claim(claim,
+			     !replace(&list, locked, "{'allow': ['b.org'], 'deny': []}", &err));
+		assert_claim(claim,
+			     replace(&list, locked, "{'allow': ['a.org'], 'deny': []}", &err));
+		assert_error(claim, &err, rows[i].explanation);
+	}
+}
+
+static void a_mock_that_was_withdrawn_does_not_come_back(void **state)
+{
+	AUTO_ALLOWLIST struct allowlist *list =
+		list_of("{'allow': ['a.org:1', 'b.org', '*.net'],"
+			" 'mocks': {'a.org:1': 7, 'b.org': 8, 'c.net': 9}}");
+	struct error err;
+
+	assert_int_equal(apply(&list, false, "-a.org +a.org:1 -c.net +c.net -b.org:2", &err), 0);
+	assert_int_equal(mock_find(list, "a.org", 1), 0);
+	assert_int_equal(mock_find(list, "c.net", 1), 0);
+	assert_int_equal(mock_find(list, "b.org", 1), 8);
+	assert_int_equal(replace(&list, false, "{'allow': ['a.org'], 'deny': []}", &err), 0);
+	assert_int_equal(mock_find(list, "b.org", 1), 0);
+}
+
 static void only_a_plain_unlisted_host_is_asked_about(void **state)
 {
 	static const struct {
@@ -162,6 +244,9 @@ int main(void)
 		cmocka_unit_test(a_change_reaches_just_what_it_names),
 		cmocka_unit_test(a_refusal_says_why),
 		cmocka_unit_test(a_locked_session_is_bounded_by_its_first_list),
+		cmocka_unit_test(a_replacement_undoes_only_what_a_change_could),
+		cmocka_unit_test(no_run_of_replacements_passes_a_bound),
+		cmocka_unit_test(a_mock_that_was_withdrawn_does_not_come_back),
 		cmocka_unit_test(only_a_plain_unlisted_host_is_asked_about),
 	};
 
