@@ -7,6 +7,7 @@
 #include "runtime/base/text.h"
 #include "runtime/init/builtin_protocol.h"
 #include "runtime/init/command.h"
+#include "runtime/init/home_path.h"
 
 static const struct {
 	const char *name;
@@ -57,25 +58,29 @@ static int take_argument(struct builtin_request *request, const char *argument, 
 	return unknown(argument, err);
 }
 
-static int perform(char **argv, struct error *err)
+static int perform(char **argv, const char *home, struct error *err)
 {
 	struct builtin_request request = { "", "", "", -1, -1, -1, -1, -1, -1 };
+	char path[PATH_MAX], to[PATH_MAX];
 
 	for (char **argument = argv + 1; *argument; argument++)
 		if (take_argument(&request, *argument, err) < 0)
 			return -1;
+	if (home_path_expand(&request.path, home, path, err) < 0 ||
+	    home_path_expand(&request.to, home, to, err) < 0)
+		return -1;
 	for (size_t i = 0; i < COUNT_OF(operations); i++)
 		if (strcmp(argv[0], operations[i].name) == 0)
 			return operations[i].perform(&request, err);
 	return unknown(argv[0], err);
 }
 
-void builtin_run(char **argv)
+void builtin_run(char **argv, const char *home)
 {
 	struct exec_failure failure;
 	struct error err;
 
-	if (perform(argv, &err) == 0)
+	if (perform(argv, home, &err) == 0)
 		_exit(EXIT_SUCCESS);
 	command_describe_failure(&failure, EXEC_STATUS_OUR_FAILURE, &err);
 	_exit(file_write_all(STDERR_FILENO, &failure, sizeof(failure)) < 0 ? 2 : EXIT_FAILURE);

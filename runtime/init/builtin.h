@@ -24,8 +24,11 @@ typedef int builtin_operation(const struct builtin_request *request, struct erro
 builtin_operation builtin_read, builtin_write, builtin_read_tree, builtin_write_tree, builtin_stat,
 	builtin_list, builtin_mkdir, builtin_move, builtin_remove;
 
-/* The process has its user and folder, every signal blocked, and only the standard descriptors. */
-_Noreturn void builtin_run(char **argv);
+/*
+ * The process has its user and folder, every signal blocked, and only the standard descriptors.
+ * `home` is what a path's leading ~ means, or NULL.
+ */
+_Noreturn void builtin_run(char **argv, const char *home);
 
 /* Reads standard input. Returns 0 only at the end of an upload that arrived whole. */
 MUST_CHECK ssize_t builtin_receive(void *data, size_t size, struct error *err);

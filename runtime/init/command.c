@@ -14,6 +14,7 @@
 #include "runtime/init/account.h"
 #include "runtime/init/builtin.h"
 #include "runtime/init/guard_supervisor.h"
+#include "runtime/init/home_path.h"
 #include "runtime/init/last_exec.h"
 
 #define DEFAULT_DIRECTORY "/scratch"
@@ -43,10 +44,22 @@ static int set_variables(const struct command_spec *spec, struct account *accoun
 	return failed ? error_sys(err, "cannot set the command's variables") : 0;
 }
 
+static bool needs_variables(const struct command_spec *spec)
+{
+	return !spec->builtin || spec->expands_home;
+}
+
+/* Once the variables are set. NULL if ~ is only a name. */
+static const char *home_of(const struct command_spec *spec)
+{
+	return spec->expands_home ? getenv("HOME") : NULL;
+}
+
 static int prepare(const struct command_spec *spec, struct account *account,
 		   const struct streams *streams, struct error *err)
 {
 	const char *directory = spec->directory ? spec->directory : DEFAULT_DIRECTORY;
+	char room[PATH_MAX];
 
 	/* Out of memory, the kernel then takes a command, and never init or a monitor. */
 	if (file_write_at(AT_FDCWD, "/proc/self/oom_score_adj", "1000") < 0 || setsid() < 0)
@@ -56,7 +69,8 @@ static int prepare(const struct command_spec *spec, struct account *account,
 	if (getpriority(PRIO_PROCESS, 0) < 0 && setpriority(PRIO_PROCESS, 0, 0) < 0)
 		return error_sys(err, "cannot set the command's priority");
 	if (streams_attach(streams, err) < 0 ||
-	    (!spec->builtin && set_variables(spec, account, err) < 0) ||
+	    (needs_variables(spec) && set_variables(spec, account, err) < 0) ||
+	    home_path_expand(&directory, home_of(spec), room, err) < 0 ||
 	    account_become(account, err) < 0)
 		return -1;
 	if (chdir(DEFAULT_DIRECTORY) < 0 || chdir(directory) < 0) {
@@ -76,7 +90,7 @@ static int prepare_guarded(const struct command_spec *spec, const struct streams
 	    (getpriority(PRIO_PROCESS, 0) < 0 && setpriority(PRIO_PROCESS, 0, 0) < 0))
 		return error_sys(err, "cannot set up the command's process");
 	if (streams_attach(streams, err) < 0 ||
-	    (!spec->builtin && set_variables(spec, &(struct account){ 0 }, err) < 0))
+	    (needs_variables(spec) && set_variables(spec, &(struct account){ 0 }, err) < 0))
 		return -1;
 	if (spec->directory && chdir(spec->directory) < 0) {
 		error_sys(err, "cannot start in %s", spec->directory);
@@ -143,7 +157,7 @@ static _Noreturn void run(const struct command_spec *spec, struct account *accou
 
 	if (prepared && spec->builtin) {
 		if (cut_off_from_monitor(&err) == 0)
-			builtin_run(spec->argv);
+			builtin_run(spec->argv, home_of(spec));
 	} else if (prepared) {
 		/* Nobody would see the exit of a command whose monitor is gone. */
 		prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);

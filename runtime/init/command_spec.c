@@ -80,6 +80,9 @@ static int take_string(struct command_spec *spec, char *tagged, struct error *er
 	case COMMAND_GUARDED:
 		spec->guarded = true;
 		return 0;
+	case COMMAND_HOME:
+		spec->expands_home = true;
+		return 0;
 	case COMMAND_LAST:
 		spec->last = true;
 		return 0;

@@ -15,6 +15,7 @@ enum command_tag {
 	COMMAND_ARGUMENT = 'a',
 	COMMAND_VARIABLE = 'e',  /* NAME=VALUE; a later one replaces an earlier */
 	COMMAND_GUARDED = 'g',   /* it sees the host's files: see guard.h */
+	COMMAND_HOME = 'h',      /* a leading ~ in its folder or an operation's paths is HOME */
 	COMMAND_LAST = 'l',      /* it can start no other */
 	COMMAND_USER = 'u',      /* USER[:GROUP] */
 	COMMAND_DIRECTORY = 'w', /* an absolute path */
@@ -48,6 +49,7 @@ struct command_spec {
 	const char *user;      /* or NULL */
 	const char *directory; /* or NULL */
 	bool builtin;
+	bool expands_home;
 	bool guarded;
 	bool last;
 	bool terminal;

@@ -165,6 +165,8 @@ int exec_request_write(const struct exec_request *request, struct error *err)
 				   json_string_value(value));
 	if (request->builtin_event)
 		command_writer_add(&writer, COMMAND_BUILTIN, "%s", "");
+	if (request->expands_home)
+		command_writer_add(&writer, COMMAND_HOME, "%s", "");
 	if (request->user)
 		command_writer_add(&writer, COMMAND_USER, "%s", request->user);
 	if (request->cwd)

@@ -21,7 +21,8 @@ struct exec_request {
 	bool base64;
 	uint32_t terminal_size; /* rows << 16 | columns; 0 for no terminal */
 	bool ends_session;
-	bool paid; /* its call has been counted already */
+	bool expands_home; /* see COMMAND_HOME, which an earlier release's init refuses */
+	bool paid;         /* its call has been counted already */
 
 	/* If set, `argv` names one of init's own operations, and this event stands for it. */
 	const char *builtin_event;

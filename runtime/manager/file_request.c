@@ -104,6 +104,7 @@ int file_request_prepare(const struct file_request *request, struct exec_request
 
 	*out = (struct exec_request){ .user = request->user,
 				      .paid = request->paid,
+				      .expands_home = request->expands_home,
 				      .open_input = file_verb_uploads(verb),
 				      .builtin_event = verbs[verb].event };
 	if (check_user(request->user, err) < 0)

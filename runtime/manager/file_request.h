@@ -23,7 +23,8 @@ struct file_request {
 	const char *mode; /* octal */
 	int64_t mtime;    /* seconds, or -1 */
 	bool follow, recursive, replace;
-	bool paid; /* its call has been counted already */
+	bool expands_home; /* a path's leading ~ is the user's home */
+	bool paid;         /* its call has been counted already */
 	struct page page;
 };
 

@@ -153,6 +153,15 @@ json_t *session_warnings(const struct session *session)
 	return session->warnings;
 }
 
+const char *session_default_directory(const struct session *session)
+{
+	const char *folder = json_text(session->image.config, "working_dir", "");
+
+	if (session->environment->host_view.on)
+		return session->environment->host_view.cwd;
+	return *folder ? folder : "/scratch";
+}
+
 int session_default_command(const struct session *session, json_t *argv, struct error *err)
 {
 	const json_t *config = session->image.config;

@@ -61,6 +61,9 @@ const char *session_id(const struct session *session);
 enum session_phase session_phase(const struct session *session);
 json_t *session_warnings(const struct session *session); /* borrowed */
 
+/* Where its commands start, and its files' relative paths. */
+const char *session_default_directory(const struct session *session);
+
 /* Adds the Entrypoint and Cmd of a new session's image to `argv`. */
 MUST_CHECK int session_default_command(const struct session *session, json_t *argv,
 				       struct error *err);

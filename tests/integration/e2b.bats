@@ -18,7 +18,7 @@ setup_file() {
 		network: {allow: [example.org]}
 	END
 	sessionctl environment apply "$BATS_FILE_TMPDIR/agent.yaml"
-	api POST /v1/tenants -f -d '{"name": "brief", "max_ttl": "1h", "quotas": {"sessions": 1}}'
+	api POST /v1/tenants -f -d '{"name": "brief", "max_ttl": "299s", "quotas": {"sessions": 1}}'
 }
 
 setup() {
@@ -36,10 +36,10 @@ control() {
 	curl -sS -w '%{http_code}' -X "$1" "$E2B_API_URL$2" -H "X-API-Key: $E2B_API_KEY" ${3:+-d "$3"}
 }
 
-# Sets $ID and $ACCESS.
+# create [TEMPLATE]: sets $ID and $ACCESS.
 create() {
 	local reply
-	reply=$(control POST /sandboxes '{"templateID": "agent"}')
+	reply=$(control POST /sandboxes "{\"templateID\": \"${1:-agent}\"}")
 	ID=$(jq -er .sandboxID <<<"${reply%201}")
 	ACCESS=$(jq -er .envdAccessToken <<<"${reply%201}")
 }
@@ -80,10 +80,6 @@ take_the_tour() {
 
 @test "the SDK at 2.52 does an agent's job" {
 	do_the_job e2b-2.52
-}
-
-@test "the newest SDK does an agent's job" {
-	do_the_job e2b
 }
 
 @test "the other calls of the SDK at 2.52 work, or say that they are not offered" {
@@ -155,6 +151,8 @@ take_the_tour() {
 	[[ $(control POST /sandboxes '{"templateID": "agent"}') == *429 ]]
 	prints 204 control POST "/sandboxes/$ID/pause"
 	[[ $(control GET "/sandboxes/$ID") != *'"endAt":"9999'* ]]
+	[[ $(control POST "/sandboxes/$ID/connect" '{"timeout": 7200}') == *ttl*403 ]]
+	[[ $(control POST "/sandboxes/$ID/connect" '{"timeout": 300}') == *'"running"'*200 ]]
 }
 
 @test "a sandbox and its commands outlive the manager" {
@@ -197,5 +195,44 @@ take_the_tour() {
 		$'--b\r\nContent-Disposition: form-data; filename="cut"\r\n\r\nhalf of a file'
 	assert_output --regexp 'ends before its last boundary.*400$'
 	[[ $(inside '/files?path=cut') == *404 ]]
-	[[ $(inside '/files?path=~/x') == *'cannot start with ~'*400 ]]
+}
+
+@test "paths start where commands do, and ~ is the home of the image's user" {
+	"$REPO/tests/lib/make-image" --config '{"User": "7:8", "WorkingDir": "/tmp"}' \
+		"$BATS_TEST_TMPDIR/image" "$BUSYBOX_TAR"
+	tar -C "$BATS_TEST_TMPDIR/image" -cf "$BATS_TEST_TMPDIR/image.tar" .
+	sessionctl image import "$BATS_TEST_TMPDIR/image.tar" --name configured
+	create configured
+	[[ $(inside '/files?path=a' -d 1) == *'"/tmp/a"'*200 ]]
+	[[ $(inside '/files?path=./~/b' -d 2) == *'"/tmp/~/b"'*200 ]]
+	[[ $(inside '/files?path=~/c' -d 3) == *200 ]]
+	prints '123 7' sessionctl exec "$ID" sh -c 'cat a ./~/b ~/c; stat -c " %u" ~/c'
+	prints 2 api GET "/v1/sessions/$ID/files?path=~/b"
+}
+
+@test "a list that missed a node gives the others' sandboxes, and then fails" {
+	new_root
+	echo 'node: {name: a}' >"$SESSIONCTL_ROOT/config.yaml"
+	start_manager --listen 127.0.0.1:0
+	find_manager
+	E2B_API_KEY=$(new_tenant acme)
+	local seen='' token='' outcome
+	while
+		outcome=$(curl -sS -o "$BATS_TEST_TMPDIR/page" -w '%{http_code} %header{x-next-token}' \
+			-H "X-API-Key: $E2B_API_KEY" -H 'Sessiond-Nodes: a,b,c' \
+			"$E2B_API_URL/v2/sandboxes${token:+?nextToken=$token}")
+		seen+=${outcome%% *}, token=${outcome#* }
+		[[ $token ]]
+	do :; done
+	assert_equal "$seen" 200,200,200,503,
+	grep -q 'incomplete: node b' "$BATS_TEST_TMPDIR/page"
+	[[ $(control GET '/v2/sandboxes?nextToken=a.a.~b%0D%0AX:y') == *400 ]]
+}
+
+# Last, since the port speaks TLS from here on.
+@test "the newest SDK does an agent's job, over TLS" {
+	kill_manager
+	start_tls_manager
+	E2B_API_URL=$MANAGER_URL E2B_SANDBOX_URL=$MANAGER_URL NODE_EXTRA_CA_CERTS=$TESTNET/ca.pem \
+		do_the_job e2b
 }

@@ -98,6 +98,18 @@ const claims = {
     await assert.rejects(files.list("tree"), e2b.FileNotFoundError);
   },
 
+  async "~ is the home that the user's commands have"() {
+    for (const user of [undefined, "nobody"]) {
+      await files.write("~/p/a", "text", { user });
+      await files.rename("~/p/a", "~/p/q/b", { user });
+      assert.equal(await output("cat ~/p/q/b q/b", { user, cwd: "~/p" }), "texttext");
+      const [, { path }] = await files.list("~/p", { user, depth: 2 });
+      assert.equal(await files.read(path, { user }), "text");
+      await files.remove("~/p", { user });
+    }
+    await assert.rejects(output("true", { cwd: "~/etc", envs: { HOME: "" } }), /in the place of ~/);
+  },
+
   async "the network starts as the template's, and each update replaces the last"() {
     const reachable = async () =>
       output(`for host in api.example.com example.org; do
@@ -160,7 +172,7 @@ const claims = {
     await assert.rejects(sandbox.updateNetwork(overlap), /lies in denyOut/);
     await assert.rejects(Sandbox.create(), /no template "base"/);
     await assert.rejects(Sandbox.create("agent", { apiKey: "e2b_0" }), /unknown, expired or/);
-    assert.match(sandbox.getHost(80), /\.invalid$/);
+    assert.match(sandbox.getHost(80), /does-not-offer.*\.invalid$/);
   },
 
   async "a kill ends its commands, and then it is not found"() {

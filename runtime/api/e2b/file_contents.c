@@ -34,8 +34,9 @@ static int serve_download(struct call *call, struct error *err)
 		.verb = FILE_READ, .path = path, .user = call_query(call, "username"), .mtime = -1
 	};
 
-	if (!session || e2b_read_path(call_query(call, "path"), path, err) < 0)
+	if (!session || e2b_read_path(session, call_query(call, "path"), path, err) < 0)
 		return -1;
+	request.expands_home = e2b_is_in_home(path);
 	return routes_files_perform(call, session, &request, err);
 }
 
@@ -80,9 +81,11 @@ static int begin_file(struct upload *upload, const char *name, struct error *err
 		return error_set(err, ERROR_TOO_LARGE, "an upload has at most %d files", MAX_FILES);
 	if (call_query(call, "path") && json_array_size(upload->written) > 0)
 		return error_set(err, ERROR_INVALID, "path: it names one file, and there are more");
-	if (!session || e2b_read_path(call_query(call, "path") ?: name, upload->path, err) < 0 ||
+	if (!session ||
+	    e2b_read_path(session, call_query(call, "path") ?: name, upload->path, err) < 0 ||
 	    tenant_charge(&call->ticket, ENTRY_BYTES + strlen(upload->path), err) < 0)
 		return -1;
+	request.expands_home = e2b_is_in_home(upload->path);
 	upload->is_sent = upload->is_stored = false;
 	upload->operation =
 		file_operation_start(session, &call->caller, &request, &hooks, upload, err);
@@ -91,7 +94,7 @@ static int begin_file(struct upload *upload, const char *name, struct error *err
 
 static int close_file_written(struct upload *upload, struct error *err)
 {
-	const char *path = upload->path, *name = strrchr(path, '/') + 1;
+	const char *path = upload->path, *name = basename(path);
 
 	file_operation_close(take_ptr(&upload->operation));
 	if (json_array_append_new(upload->written,

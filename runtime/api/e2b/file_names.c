@@ -15,6 +15,7 @@ typedef int job_step(struct job *job, const json_t *answer, struct error *err);
 
 struct job {
 	struct call *call;
+	const char *given, *given_to; /* the caller's words for the next two */
 	char path[PATH_MAX], to[PATH_MAX], user[USER_MAX_LENGTH + 1];
 	uint64_t depth;
 
@@ -107,6 +108,7 @@ static int start(struct job *job, struct file_request request, job_step *step, s
 	request.path = job->path;
 	request.user = *job->user ? job->user : NULL;
 	request.mtime = -1;
+	request.expands_home = e2b_is_in_home(job->path) || e2b_is_in_home(job->to);
 	job->step = step;
 	job->operation =
 		file_operation_start(session, &job->call->caller, &request, &hooks, job, err);
@@ -195,8 +197,9 @@ static int after_page(struct job *job, const json_t *answer, struct error *err)
 		return reply(job, json_pack("{sO}", "entries", job->entries), err);
 	json_array_remove(job->folders, 0);
 	job->depth = json_integer_value(json_array_get(next, 1));
-	if (e2b_read_path(json_string_value(json_array_get(next, 0)), job->path, err) < 0)
-		return -1;
+	if (snprintf(job->path, PATH_MAX, "%s", json_string_value(json_array_get(next, 0))) >=
+	    PATH_MAX)
+		return error_set(err, ERROR_INVALID, "a path has at most %d bytes", PATH_MAX - 1);
 	return list_page(job, NULL, err);
 }
 
@@ -211,19 +214,15 @@ static void on_close(void *context)
 	json_decref(job->folders);
 }
 
-static int read_path(json_t *value, void *member, struct error *err)
-{
-	const char *text = NULL;
-
-	return field_string(value, &text, err) < 0 ? -1 : e2b_read_path(text, member, err);
-}
-
 static struct job *job_new(struct call *call, const struct field *fields, struct error *err)
 {
 	static const struct http_hooks hooks = { .on_close = on_close };
-	struct job *job = call_defer(call, &hooks, sizeof(*job), err);
+	const struct session *session = e2b_running_session(call, err);
+	struct job *job = session ? call_defer(call, &hooks, sizeof(*job), err) : NULL;
 
 	if (!job || fields_read(call->body, fields, job, err) < 0 ||
+	    e2b_read_path(session, job->given, job->path, err) < 0 ||
+	    (job->given_to && e2b_read_path(session, job->given_to, job->to, err) < 0) ||
 	    e2b_read_user(call, job->user, err) < 0)
 		return NULL;
 	job->call = call;
@@ -236,7 +235,7 @@ static struct job *job_new(struct call *call, const struct field *fields, struct
 static int serve_path(struct call *call, struct file_request request, job_step *step,
 		      struct error *err)
 {
-	static const struct field fields[] = { { "path", read_path, AT(path) }, { 0 } };
+	static const struct field fields[] = { { "path", field_string, AT(given) }, { 0 } };
 	struct job *job = job_new(call, fields, err);
 
 	return job ? start(job, request, step, err) : -1;
@@ -262,8 +261,8 @@ static int serve_remove(struct call *call, struct error *err)
 static int serve_move(struct call *call, struct error *err)
 {
 	static const struct field fields[] = {
-		{ "source", read_path, AT(path) },
-		{ "destination", read_path, AT(to) },
+		{ "source", field_string, AT(given) },
+		{ "destination", field_string, AT(given_to) },
 		{ 0 },
 	};
 	struct job *job = job_new(call, fields, err);
@@ -278,7 +277,7 @@ static int serve_move(struct call *call, struct error *err)
 static int serve_list(struct call *call, struct error *err)
 {
 	static const struct field fields[] = {
-		{ "path", read_path, AT(path) },
+		{ "path", field_string, AT(given) },
 		{ "depth", field_count, AT(depth) },
 		{ 0 },
 	};

@@ -31,19 +31,26 @@ int e2b_read_user(const struct call *call, char user[USER_MAX_LENGTH + 1], struc
 	return 0;
 }
 
-int e2b_read_path(const char *text, char path[PATH_MAX], struct error *err)
+bool e2b_is_in_home(const char *path)
+{
+	return path && (strcmp(path, "~") == 0 || text_starts_with(path, "~/"));
+}
+
+int e2b_read_path(const struct session *session, const char *text, char path[PATH_MAX],
+		  struct error *err)
 {
 	if (!text || !*text)
 		return error_set(err, ERROR_INVALID, "no path is given");
-	if (strcmp(text, "~") == 0 || text_starts_with(text, "~/")) {
-		error_set(err, ERROR_INVALID, "%s: a path cannot start with ~", text);
-		return error_remedy(err, "write it in full, or relative to /scratch");
-	}
+
+	const char *base =
+		*text == '/' || e2b_is_in_home(text) ? "" : session_default_directory(session);
+	const char *slash = *base && base[strlen(base) - 1] != '/' ? "/" : "";
+
 	while (text_starts_with(text, "./"))
 		text += 1 + strspn(text + 1, "/");
 
-	size_t length = snprintf(path, PATH_MAX, "%s%s", *text == '/' ? "" : "/scratch/",
-				 strcmp(text, ".") == 0 ? "" : text);
+	size_t length =
+		snprintf(path, PATH_MAX, "%s%s%s", base, slash, strcmp(text, ".") == 0 ? "" : text);
 	if (length >= PATH_MAX)
 		return error_set(err, ERROR_INVALID, "a path has at most %d bytes", PATH_MAX - 1);
 	while (length > 1 && path[length - 1] == '/')

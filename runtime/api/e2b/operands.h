@@ -10,8 +10,12 @@
 MUST_CHECK int e2b_read_user(const struct call *call, char user[USER_MAX_LENGTH + 1],
 			     struct error *err);
 
-/* Makes it absolute, since replies name it so. */
-MUST_CHECK int e2b_read_path(const char *text, char path[PATH_MAX], struct error *err);
+/* Whether it is ~ or starts with ~/. `path` may be NULL. */
+bool e2b_is_in_home(const char *path);
+
+/* Makes it absolute, since replies name it so. Only the session knows where ~ is, so that stays. */
+MUST_CHECK int e2b_read_path(const struct session *session, const char *text, char path[PATH_MAX],
+			     struct error *err);
 
 /*
  * The number that stands for a command. It follows from the id, so it is the same under the next

@@ -111,6 +111,7 @@ static int serve_start(struct call *call, struct error *err)
 	if (!document || exec_request_parse(document, &request, err) < 0 ||
 	    read_deadline(call, &request.timeout_ms, err) < 0)
 		return -1;
+	request.expands_home = e2b_is_in_home(request.cwd);
 	request.terminal_size = message.rows << 16 | message.columns;
 	return e2b_stream_start(call, session, &request, err);
 }

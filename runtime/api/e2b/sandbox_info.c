@@ -12,8 +12,14 @@
 /* The SDK picks its features by this. It is the last one with no metadata on files. */
 #define ENVD_VERSION "0.5.7"
 
-/* The SDK makes host names from this, and by default from the vendor's. These lead nowhere. */
-#define DOMAIN "sessiond.invalid"
+/* The SDK makes host names from this, with no request to refuse. Their failed lookup says why. */
+#define DOMAIN "sessiond-does-not-offer-public-hosts.invalid"
+
+/*
+ * E2B's list has no place to name a node that is down. So each later token ends with this and that
+ * name, and after the last page comes one that fails.
+ */
+#define MISSED '~'
 
 #define NEVER "9999-12-31T23:59:59.000Z"
 
@@ -153,17 +159,60 @@ static json_t *list_here(struct call *call, const struct page *page, struct erro
 	return session_list(call->manager, &call->caller, &filter, page, err);
 }
 
+static int refuse_incomplete(const char *node, struct error *err)
+{
+	error_set(err, ERROR_NODE_UNAVAILABLE, "the list is incomplete: node %s did not answer",
+		  node);
+	return error_remedy(err,
+			    "the earlier pages hold the other nodes' sandboxes; try again later");
+}
+
+static int add_next_token(const struct call *call, const json_t *list, const char *missed,
+			  struct error *err)
+{
+	const char *next = json_text(list, "next_page", "");
+
+	missed = missed
+			 ?: json_string_value(
+				    json_array_get(json_object_get(list, "unavailable"), 0));
+
+	AUTO_JSON json_t *token = json_built(
+		missed ? json_sprintf("%s%c%s", next, MISSED, missed) : json_string(next), err);
+	if (json_string_length(token))
+		http_add_header(call->http, "X-Next-Token", json_string_value(token));
+	return token ? 0 : -1;
+}
+
+/* Cuts the name off `token`, which may be NULL. Leaves `missed` NULL if there is none. */
+static int take_missed(char *token, const char **missed, struct error *err)
+{
+	char *mark = token ? strchr(token, MISSED) : NULL;
+
+	*missed = mark ? mark + 1 : NULL;
+	if (!mark)
+		return 0;
+	if (!identifier_is_node_name(*missed))
+		return error_set(err, ERROR_INVALID, "nextToken: that is not a page of this list");
+	*mark = '\0';
+	return *token ? 0 : refuse_incomplete(*missed, err);
+}
+
 json_t *e2b_answer_list(struct call *call, struct error *err)
 {
 	AUTO_JSON json_t *sandboxes = json_array();
+	const char *given = call_query(call, "nextToken"), *missed;
+	AUTO_FREE char *token = given ? strdup(given) : NULL;
 	struct wanted wanted;
 	struct page page;
 	json_t *record;
 	size_t i;
 
-	if (call_page(call, &page, err) < 0 || read_wanted(call, &wanted, err) < 0)
+	if (given && !token)
+		return json_built(NULL, err);
+	if (call_page(call, &page, err) < 0 || read_wanted(call, &wanted, err) < 0 ||
+	    take_missed(token, &missed, err) < 0)
 		return NULL;
-	page.after = call_query(call, "nextToken");
+	page.after = token;
 
 	AUTO_JSON json_t *list = node_pages_list(call, &page, list_here, err);
 	if (!list)
@@ -172,7 +221,7 @@ json_t *e2b_answer_list(struct call *call, struct error *err)
 		if (is_wanted(&wanted, record) &&
 		    json_array_append_new(sandboxes, e2b_sandbox_describe(record, err)) < 0)
 			return json_built(NULL, err);
-	if (json_text(list, "next_page", NULL))
-		http_add_header(call->http, "X-Next-Token", json_text(list, "next_page", ""));
+	if (add_next_token(call, list, missed, err) < 0)
+		return NULL;
 	return json_built(take_ptr(&sandboxes), err);
 }

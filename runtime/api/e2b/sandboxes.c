@@ -258,13 +258,22 @@ static const struct field lifetime_fields[] = {
 	{ 0 },
 };
 
+/* The SDK asks for its default unbidden, which must not shut it out of a sandbox near its bound. */
+static int prolong_to_connect(const struct call *call, struct session *session, int64_t ms,
+			      struct error *err)
+{
+	if (prolong(call, session, ms, err) == 0)
+		return 0;
+	return err->code == ERROR_FORBIDDEN && ms <= DEFAULT_TIMEOUT_MS ? 0 : -1;
+}
+
 static json_t *answer_connect(struct call *call, struct error *err)
 {
 	struct session *session = find(call, err);
 	struct options options = { 0 };
 
 	if (!session || fields_read(call->body, lifetime_fields, &options, err) < 0 ||
-	    prolong(call, session, options.timeout_ms, err) < 0 ||
+	    prolong_to_connect(call, session, options.timeout_ms, err) < 0 ||
 	    session_pause(session, &call->caller, false, err) < 0)
 		return NULL;
 	return grant_access(call, session, err);

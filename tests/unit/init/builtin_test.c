@@ -42,7 +42,7 @@ static int perform(const char *const *argv, const char *input, bool whole)
 		dup2(said.fd, STDERR_FILENO);
 		if (whole)
 			raise(BUILTIN_SIGNAL_WHOLE);
-		builtin_run((char **)argv);
+		builtin_run((char **)argv, NULL);
 	}
 	assert_true(wait(&status) > 0);
 	assert_int_equal(pread(said.fd, &failure, sizeof(failure), 0),
