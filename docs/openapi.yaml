@@ -243,6 +243,26 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/HostChange"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{session}/hosts:
+    parameters: [$ref: "#/components/parameters/session"]
+    put:
+      operationId: replaceHosts
+      summary: Replace the allow entries and the revocations, in one step
+      x-authority: session
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [allow, deny]
+              properties:
+                allow: {$ref: "#/components/schemas/Texts"}
+                deny: {$ref: "#/components/schemas/Texts"}
+      responses:
+        "200": {$ref: "#/components/responses/HostChange"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/sessions/{session}/mocks:
     parameters: [$ref: "#/components/parameters/session"]
     post:
