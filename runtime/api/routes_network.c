@@ -82,6 +82,22 @@ static int serve_revoke(struct call *call, struct error *err)
 		       : -1;
 }
 
+static int serve_replace(struct call *call, struct error *err)
+{
+	static const struct field fields[] = { { "allow", field_strings, 0 },
+					       { "deny", field_strings, 0 },
+					       { 0 } };
+	struct session *session =
+		session_find(call->manager, &call->caller, call->operands[0], err);
+
+	if (!session || fields_read(call->body, fields, &(json_t *){ NULL }, err) < 0)
+		return -1;
+	if (!json_object_get(call->body, "allow") || !json_object_get(call->body, "deny"))
+		return error_set(err, ERROR_INVALID, "give both allow and deny; either may be []");
+	return reply_when_in_force(
+		call, session_hosts_replace(session, &call->caller, call->body, err), err);
+}
+
 static int read_port(json_t *value, void *member, struct error *err)
 {
 	if (!json_is_integer(value))
@@ -178,6 +194,7 @@ static int serve_deny(struct call *call, struct error *err)
 const struct route routes_network[] = {
 	{ "POST", "/v1/sessions/*/allow", AUTHORITY_SESSION, BODY_JSON, .serve = serve_allow },
 	{ "POST", "/v1/sessions/*/revoke", AUTHORITY_SESSION, BODY_JSON, .serve = serve_revoke },
+	{ "PUT", "/v1/sessions/*/hosts", AUTHORITY_SESSION, BODY_JSON, .serve = serve_replace },
 	{ "POST", "/v1/sessions/*/mocks", AUTHORITY_OPERATOR, BODY_JSON, .serve = serve_mock },
 	{ "POST", "/v1/sessions/*/events/sync", AUTHORITY_USE, .serve = serve_events_sync },
 	{ "GET", "/v1/approvals", AUTHORITY_USE, .query = PAGED " session",

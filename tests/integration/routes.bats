@@ -34,6 +34,7 @@ requests() {
 		POST /v1/hold|/v1/hold|{"image": "victim-image"}|404
 		GET /v1/sessions/*/ports/*|/v1/sessions/$SESSION/ports/80||404
 		POST /v1/sessions/*/allow|/v1/sessions/$SESSION/allow|{"hosts": ["a.example.com"]}|404
+		PUT /v1/sessions/*/hosts|/v1/sessions/$SESSION/hosts|{"allow": [], "deny": []}|404
 		POST /v1/sessions/*/revoke|/v1/sessions/$SESSION/revoke|{"hosts": ["a.example.com"]}|404
 		POST /v1/sessions/*/mocks|/v1/sessions/$SESSION/mocks|{"host": "a.example.com", "port": 9}|403
 		POST /v1/sessions/*/events/sync|/v1/sessions/$SESSION/events/sync||404
@@ -199,5 +200,5 @@ victims_state() {
 	prints "$before" victims_state
 	run -0 sessiond --routes
 	refute_line --regexp '^(DELETE|PATCH) /v1/sessions/\* use$'
-	refute_line --regexp '/(pause|resume|allow|revoke|charge|approve|deny|snapshot) use$'
+	refute_line --regexp '/(pause|resume|allow|revoke|hosts|charge|approve|deny|snapshot) use$'
 }

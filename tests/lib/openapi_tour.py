@@ -108,6 +108,8 @@ def door():
         "network": {"unlisted": "ask", "ask_timeout": "5m", "allow": [
             "*.example.org",
             {"host": "api.example.com", "methods": ["GET"]}]}})
+    call("replaceHosts", {"allow": ["*.example.org", "api.example.com"],
+                          "deny": []}, session="d")
     call("allowHosts", {"hosts": ["mirror.example.com"]}, session="d")
     call("addMock", {"host": "mock.example.com:80", "port": 9}, session="d")
     call("syncEvents", session="d")
