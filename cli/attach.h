@@ -13,6 +13,10 @@ struct attach_settings {
 
 	/* The command is in the background: our signals and our leaving do not reach it. */
 	bool visiting;
+
+	/* Optional. It may reword the result before exec_result_follow() prints its notes. */
+	void (*reword)(json_t *result, const void *context);
+	const void *context;
 };
 
 struct attach_outcome {

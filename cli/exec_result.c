@@ -54,6 +54,8 @@ int exec_result_follow(struct exec_stream *stream, const struct attach_settings 
 	int failed = attach_run(stream, settings, &outcome, err);
 	AUTO_JSON json_t *result = outcome.result;
 
+	if (settings->reword)
+		settings->reword(result, settings->context);
 	if (!settings->quiet)
 		exec_result_print_notes(result, outcome.mid_line);
 	if (failed)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "runtime/base/file.h"
+#include "runtime/base/shut_folder.h"
 #include "runtime/policy/host_view.h"
 
 bool path_glob_is_pattern(const char *text)
@@ -46,6 +47,8 @@ int path_glob_expand(const char *folder, const char *pattern, json_t *paths, str
 	pattern += strspn(pattern, "/");
 	if (!*pattern)
 		return access(folder, F_OK) == 0 ? path_glob_append(paths, folder, err) : 0;
+	if (shut_folder_refuse(folder, err) < 0)
+		return -1;
 
 	const char *rest = strchrnul(pattern, '/');
 	snprintf(part, sizeof(part), "%.*s", (int)(rest - pattern), pattern);

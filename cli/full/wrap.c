@@ -66,7 +66,7 @@ static const char *find_home(struct error *err)
 	return NULL;
 }
 
-static int describe_session(struct invocation *call, struct error *err)
+static int describe_session(struct invocation *call, struct wrap_hosts *hosts, struct error *err)
 {
 	const char *home = find_home(err);
 	AUTO_FREE char *cwd = home ? getcwd(NULL, 0) : NULL;
@@ -85,11 +85,15 @@ static int describe_session(struct invocation *call, struct error *err)
 					     "umask", (int)mask)) < 0)
 		return error_set(err, ERROR_INVALID, "HOME or the current folder is not UTF-8");
 
-	/* --allow adds to the file's list. */
-	json_t *added = json_object_get(json_object_get(call->session, "network"), "allow");
-	if ((added &&
-	     json_array_extend(json_object_get(json_object_get(settings, "network"), "allow"),
-			       added) < 0) ||
+	json_t *network = json_object_get(settings, "network");
+	*hosts = (struct wrap_hosts){
+		json_incref(json_object_get(json_object_get(call->session, "network"), "allow")),
+		json_incref(json_object_get(network, "deny")),
+		json_incref(json_object_get(settings, "reasons")),
+	};
+	json_object_del(settings, "reasons");
+	if ((hosts->added &&
+	     json_array_extend(json_object_get(network, "allow"), hosts->added) < 0) ||
 	    json_object_update(call->session, settings) < 0)
 		return error_sys(err, "cannot hold the settings");
 	return add_variables(call, home, err);
@@ -147,11 +151,12 @@ struct companions {
 };
 
 static int start_companions(struct companions *companions, const struct invocation *call,
-			    struct exec_stream *stream, int control_fd, struct error *err)
+			    const struct wrap_hosts *hosts, struct exec_stream *stream,
+			    int control_fd, struct error *err)
 {
 	AUTO_JSON json_t *start = peek_start(stream, err);
 	const struct wrap_session session = { &call->client, json_text(start, "session", NULL),
-					      json_object_get(call->session, "network") };
+					      hosts };
 
 	if (!session.id)
 		return start ? 0 : -1;
@@ -171,11 +176,23 @@ static void end_companions(struct companions *companions)
 		waitpid(companions->reporter, NULL, 0);
 }
 
-static int run(const struct invocation *call, int control_fd, struct error *err)
+static void explain_refusals(json_t *result, const void *hosts)
+{
+	json_t *refusal;
+	size_t i;
+
+	json_array_foreach(json_object_get(result, "refused"), i, refusal)
+		wrap_hosts_explain(hosts, refusal);
+}
+
+static int run(const struct invocation *call, const struct wrap_hosts *hosts, int control_fd,
+	       struct error *err)
 {
 	AUTO_JSON json_t *body = json_pack("{sOsO}", "session", call->session, "exec", call->exec);
 	const struct attach_settings settings = { .terminal = call->terminal,
-						  .quiet = call->quiet };
+						  .quiet = call->quiet,
+						  .reword = explain_refusals,
+						  .context = hosts };
 	struct url url;
 
 	/* The stream is released first, which ends the session and so the reporter. */
@@ -184,13 +201,14 @@ static int run(const struct invocation *call, int control_fd, struct error *err)
 		exec_stream_open(&call->client, url_init(&url, "/v1/run", NULL), body, err);
 
 	if (!stream || ((call->debug || control_fd >= 0) &&
-			start_companions(&companions, call, stream, control_fd, err) < 0))
+			start_companions(&companions, call, hosts, stream, control_fd, err) < 0))
 		return -1;
 	return exec_result_follow(stream, &settings, err);
 }
 
 int wrap_run(struct invocation *call, struct error *err)
 {
+	CLEANUP(wrap_hosts_clear) struct wrap_hosts hosts = { 0 };
 	int control_fd = -1;
 
 	if (manager_choice_is_remote()) {
@@ -198,7 +216,7 @@ int wrap_run(struct invocation *call, struct error *err)
 		return error_remedy(err, "unset SESSIONCTL_HOST");
 	}
 	if ((call->control_fd && find_control(call->control_fd, &control_fd, err) < 0) ||
-	    describe_session(call, err) < 0 || describe_command(call, err) < 0)
+	    describe_session(call, &hosts, err) < 0 || describe_command(call, err) < 0)
 		return -1;
-	return run(call, control_fd, err);
+	return run(call, &hosts, control_fd, err);
 }

@@ -22,13 +22,15 @@ static pid_t start(int fd, struct error *err)
 	return 0;
 }
 
-static int report_event(json_t *event, void *unused, struct error *err)
+static int report_event(json_t *event, void *hosts, struct error *err)
 {
 	static const char *const verbs[][2] = { { "net.allowed", "connected to" },
 						{ "net.refused", "refused" },
 						{ "net.failed", "could not reach" } };
-	const char *type = json_text(event, "type", ""), *reason = json_text(event, "reason", "");
 
+	wrap_hosts_explain(hosts, event);
+
+	const char *type = json_text(event, "type", ""), *reason = json_text(event, "reason", "");
 	for (size_t i = 0; i < COUNT_OF(verbs); i++)
 		if (strcmp(type, verbs[i][0]) == 0)
 			print_note(
@@ -48,61 +50,26 @@ pid_t wrap_companions_report(const struct wrap_session *session, struct error *e
 		return pid;
 	print_note("debug: session %s", session->id);
 	url_init(&url, "/v1/sessions/*/events", session->id);
-	if (event_stream_follow(session->client, &url, report_event, NULL, err) < 0)
+	if (event_stream_follow(session->client, &url, report_event, (void *)session->hosts, err) <
+	    0)
 		print_failure(err);
 	_exit(EXIT_SUCCESS);
 }
 
-static bool holds(const json_t *list, const json_t *entry)
+static int apply(const struct wrap_session *session, const json_t *network, struct error *err)
 {
-	json_t *item;
-	size_t i;
-
-	json_array_foreach(list, i, item)
-		if (json_equal(item, entry))
-			return true;
-	return false;
-}
-
-/* An entry that the first settings deny stays denied. */
-static int change(const struct wrap_session *session, const char *route, const json_t *hosts,
-		  const json_t *except, struct error *err)
-{
+	AUTO_JSON json_t *body = wrap_hosts_replacement(session->hosts, network, err);
 	struct url url;
-	json_t *host;
-	size_t i;
 
-	url_init(&url, route, session->id);
-	json_array_foreach(hosts, i, host) {
-		if (holds(except, host))
-			continue;
+	url_init(&url, "/v1/sessions/*/hosts", session->id);
 
-		AUTO_JSON json_t *body = json_pack("{s[O]}", "hosts", host);
-		AUTO_JSON json_t *reply = client_call(session->client, "POST", &url, body, err);
-		if (!reply && err->code != ERROR_FORBIDDEN)
-			return -1;
-		if (!reply)
-			print_note("%s", err->message);
-	}
-	return 0;
-}
-
-/* Allowing lifts the revocations within it, so the denials come last. */
-static int apply(const struct wrap_session *session, const json_t *old, const json_t *new,
-		 struct error *err)
-{
-	static const char allow[] = "/v1/sessions/*/allow", revoke[] = "/v1/sessions/*/revoke";
-	const json_t *allowed = json_object_get(new, "allow"), *deny = json_object_get(new, "deny");
-
-	if (change(session, revoke, json_object_get(old, "allow"), allowed, err) < 0 ||
-	    change(session, allow, allowed, deny, err) < 0)
-		return -1;
-	return change(session, revoke, deny, json_object_get(session->network, "deny"), err);
+	AUTO_JSON json_t *reply =
+		body ? client_call(session->client, "PUT", &url, body, err) : NULL;
+	return reply ? 0 : error_prefix(err, "--control-fd");
 }
 
 static int follow_control(const struct wrap_session *session, struct error *err)
 {
-	AUTO_JSON json_t *current = json_incref(session->network);
 	AUTO_FREE char *line = NULL;
 	size_t size = 0;
 
@@ -111,15 +78,12 @@ static int follow_control(const struct wrap_session *session, struct error *err)
 			continue;
 
 		AUTO_JSON json_t *settings = srt_settings_read("--control-fd", line, length, err);
-		json_t *network = json_object_get(settings, "network");
 		if (!settings) {
 			print_note("%s; the earlier settings stay in force", err->message);
 			continue;
 		}
-		if (apply(session, current, network, err) < 0)
+		if (apply(session, json_object_get(settings, "network"), err) < 0)
 			return -1;
-		json_decref(current);
-		current = json_incref(network);
 	}
 	return ferror(stdin) ? error_sys(err, "cannot read --control-fd") : 0;
 }

@@ -4,11 +4,12 @@
 #include <sys/types.h>
 
 #include "cli/client/client.h"
+#include "cli/full/wrap_hosts.h"
 
 struct wrap_session {
 	const struct client *client;
 	const char *id;
-	json_t *network; /* as it began */
+	const struct wrap_hosts *hosts;
 };
 
 /* Prints each connection and refusal, and exits when the session has ended. Returns its pid. */

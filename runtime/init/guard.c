@@ -9,16 +9,19 @@
 #include "runtime/init/guard.h"
 
 #include <fcntl.h>
+#include <linux/btrfs.h>
 #include <linux/filter.h>
 #include <linux/landlock.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "runtime/base/file.h"
 #include "runtime/base/message.h"
+#include "runtime/base/text.h"
 #include "runtime/confine/guard_list.h"
 #include "runtime/init/guard_supervisor.h"
 
@@ -46,13 +49,23 @@ static bool is_within(const char *path, const char *folder)
 	return strncasecmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
 }
 
+/* The nearest entry decides: a hidden folder may have a writable one in it. */
 bool guard_forbids(const struct guard *guard, const char *path, bool moved)
 {
+	size_t forbidden = 0, writable = 0;
+
 	GUARD_FOREACH(entry, guard)
-	if (*entry == GUARD_FORBIDDEN &&
-	    (strcasecmp(path, entry + 1) == 0 || (moved && is_within(entry + 1, path))))
-		return true;
-	return false;
+	{
+		const char *listed = entry + 1;
+
+		if (*entry == GUARD_FORBIDDEN && moved && is_within(listed, path))
+			return true;
+		if (*entry == GUARD_FORBIDDEN && is_within(path, listed))
+			forbidden = MAX(forbidden, strlen(listed));
+		if (*entry == GUARD_WRITABLE && path_is_within(path, listed))
+			writable = MAX(writable, strlen(listed));
+	}
+	return forbidden && forbidden >= writable;
 }
 
 static int grant(int ruleset_fd, const char *path, uint64_t access)
@@ -117,6 +130,20 @@ static void refuse_unix_sockets(struct program *program)
 	     SKIP(SOCK_SEQPACKET, 1, 0), REFUSE(EPERM), ALLOW);
 }
 
+/* These make and remove folders unseen by Landlock, and a snapshot would show what is hidden. */
+static void refuse_subvolumes(struct program *program)
+{
+	static const uint32_t requests[] = {
+		BTRFS_IOC_SUBVOL_CREATE,  BTRFS_IOC_SUBVOL_CREATE_V2, BTRFS_IOC_SNAP_CREATE,
+		BTRFS_IOC_SNAP_CREATE_V2, BTRFS_IOC_SNAP_DESTROY,     BTRFS_IOC_SNAP_DESTROY_V2,
+	};
+
+	EMIT(program, SKIP(SYS_ioctl, 0, 2 * COUNT_OF(requests) + 2), LOAD(args[1]));
+	for (size_t i = 0; i < COUNT_OF(requests); i++)
+		EMIT(program, SKIP(requests[i], 0, 1), REFUSE(EPERM));
+	EMIT(program, ALLOW);
+}
+
 static void hand_over(struct program *program, const struct guarded_call *call)
 {
 	if (call->action != GUARDED_OPEN || !call->flags) {
@@ -139,6 +166,7 @@ static int load_filter(const struct guard *guard)
 
 	/* The flags of openat2 are behind a pointer. Its callers fall back on openat. */
 	EMIT(&program, LOAD(nr), SKIP(SYS_openat2, 0, 1), REFUSE(ENOSYS));
+	refuse_subvolumes(&program);
 	if (!unix_sockets)
 		refuse_unix_sockets(&program);
 	for (const struct guarded_call *call = guarded_calls; call->action; call++)

@@ -77,7 +77,7 @@ int field_host_view(json_t *value, void *member, struct error *err)
 	*view = (struct host_view){ .on = true,
 				    .cwd = "/",
 				    .home = "/",
-				    .search_depth = HOST_VIEW_DEFAULT_DEPTH,
+				    .search_depth = HOST_VIEW_MAX_DEPTH,
 				    .umask = 022 };
 	return fields_read(value, fields, view, err);
 }

@@ -6,8 +6,7 @@
 #include "runtime/base/fields.h"
 
 #define HOST_VIEW_MAX_PATHS 4096
-#define HOST_VIEW_DEFAULT_DEPTH 3
-#define HOST_VIEW_MAX_DEPTH 10
+#define HOST_VIEW_MAX_DEPTH 64 /* also the default */
 
 /* The lists hold absolute paths, are borrowed from the document, and may be NULL. */
 struct host_view {

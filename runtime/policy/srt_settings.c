@@ -9,7 +9,7 @@
 #include "runtime/policy/settings_file.h"
 
 struct srt_settings {
-	json_t *allowed, *denied, *denied_addresses;
+	json_t *allowed, *denied, *denied_addresses, *reasons;
 	struct host_view view;
 	json_t *unused;
 };
@@ -112,6 +112,19 @@ static int read_paths(json_t *value, void *member, struct error *err)
 	return read_list(value, member, check_path, err);
 }
 
+static int read_reasons(json_t *value, void *member, struct error *err)
+{
+	const char *entry, *text;
+	json_t *reason;
+
+	if (field_object(value, member, err) < 0)
+		return -1;
+	json_object_foreach(value, entry, reason)
+		if (field_string(reason, &text, err) < 0)
+			return error_prefix(err, "%.100s", entry);
+	return 0;
+}
+
 static int ignore_bool(json_t *value, void *unused, struct error *err)
 {
 	return field_bool(value, &(bool){ false }, err);
@@ -145,7 +158,7 @@ static int read_network(json_t *value, void *whole, struct error *err)
 		{ "deniedDomains", read_denied, AT(denied) },
 		{ "deniedResolvedAddresses", read_addresses, AT(denied_addresses) },
 		{ "allowAllUnixSockets", field_bool, AT(view.unix_sockets) },
-		{ "deniedDomainReasons", field_object, AT(unused) },
+		{ "deniedDomainReasons", read_reasons, AT(reasons) },
 		{ "allowUnixSockets", field_strings, AT(unused) },
 		{ "allowMachLookup", field_strings, AT(unused) },
 		{ "allowLocalBinding", ignore_bool, 0 },
@@ -222,17 +235,17 @@ static json_t *translate(const struct srt_settings *settings, struct error *err)
 		if (!is_private_ipv6(json_string_value(address)) &&
 		    json_array_append(deny, address) < 0)
 			return json_built(NULL, err);
-	return json_built(json_pack("{s{so sO} s{so so so so sb sb sI}}", "network", "allow",
+	return json_built(json_pack("{s{so sO} s{so so so so sb sb sI} sO*}", "network", "allow",
 				    copy_list(settings->allowed), "deny", deny, "host_view", "hide",
 				    copy_list(view->hide), "show", copy_list(view->show), "write",
 				    copy_list(view->write), "protect", copy_list(view->protect),
 				    "git_config", view->git_config, "unix_sockets",
 				    view->unix_sockets, "search_depth",
-				    (json_int_t)view->search_depth),
+				    (json_int_t)view->search_depth, "reasons", settings->reasons),
 			  err);
 }
 
-static const struct srt_settings defaults = { .view.search_depth = HOST_VIEW_DEFAULT_DEPTH };
+static const struct srt_settings defaults = { .view.search_depth = HOST_VIEW_MAX_DEPTH };
 
 json_t *srt_settings_default(struct error *err)
 {

@@ -5,7 +5,8 @@
 
 /*
  * Returns a session's document with `network` and `host_view`. Its four lists of paths are all
- * there, as they were written: the caller expands them. An error starts with "NAME: ".
+ * there, as they were written: the caller expands them.
+ * The caller also takes out `reasons`, which is deniedDomainReasons. An error starts with "NAME: ".
  */
 json_t *srt_settings_read(const char *name, const char *bytes, size_t length, struct error *err);
 

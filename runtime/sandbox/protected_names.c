@@ -6,7 +6,12 @@
 #include <sys/stat.h>
 
 #include "runtime/base/file.h"
+#include "runtime/base/shut_folder.h"
 #include "runtime/base/text.h"
+
+#define SHALLOW 3 /* so many levels are searched whatever they hold */
+#define MOST_DEEP_FOLDERS 100000
+#define LINK_DEPTH 1
 
 static const char *const names[] = {
 	".bashrc",    ".bash_profile",    ".zshrc",         ".zprofile", ".profile",
@@ -18,7 +23,17 @@ struct search {
 	struct view_plan *plan;
 	const struct host_view *view;
 	struct error *err;
+	size_t deep_folders;
 };
+
+/* `level` is 0 for the entries of the folder that a walk began in. */
+struct found {
+	const char *folder, *name, *path;
+	unsigned char type;
+	unsigned level;
+};
+
+typedef int visitor(struct search *search, const struct found *found);
 
 static int join(char out[PATH_MAX], const char *folder, const char *name, struct error *err)
 {
@@ -36,79 +51,183 @@ static int protect(const struct search *search, const char *folder, const char *
 	return view_plan_add(search->plan, VIEW_PROTECT, path, search->err);
 }
 
-/* With a `commondir`, git would take its config and hooks from another folder. */
-static int protect_repository(const struct search *search, const char *git)
+static int walk(struct search *search, const char *folder, unsigned level, visitor *visit)
 {
-	if (protect(search, git, "hooks") < 0 || protect(search, git, "commondir") < 0)
+	AUTO_DIR DIR *dir = NULL;
+	char path[PATH_MAX];
+	struct stat status;
+
+	if (shut_folder_refuse(folder, search->err) < 0)
+		return -1;
+	dir = opendir(folder);
+	if (!dir && (errno == EACCES || errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+		return 0;
+	if (!dir)
+		return error_sys(search->err, "cannot search %s for protected names", folder);
+	for (struct dirent *entry; (entry = file_next_entry(dir));) {
+		struct found found = { folder, entry->d_name, path, entry->d_type, level };
+
+		if (join(path, folder, entry->d_name, search->err) < 0)
+			return -1;
+		if (found.type == DT_UNKNOWN && lstat(path, &status) == 0)
+			found.type = IFTODT(status.st_mode);
+		if (visit(search, &found) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int walk_in(struct search *search, const char *folder, const char *name, visitor *visit)
+{
+	char path[PATH_MAX];
+
+	return join(path, folder, name, search->err) < 0 ? -1 : walk(search, path, 0, visit);
+}
+
+static int visit_link(struct search *search, const struct found *found)
+{
+	if (found->type == DT_DIR && found->level < LINK_DEPTH)
+		return walk(search, found->path, found->level + 1, visit_link);
+	return found->type == DT_LNK ? protect(search, found->folder, found->name) : 0;
+}
+
+/* A hook is often a link to a script in the project. */
+static int protect_with_links(struct search *search, const char *folder, const char *name)
+{
+	return protect(search, folder, name) < 0 ? -1 : walk_in(search, folder, name, visit_link);
+}
+
+/* With a `commondir`, git would take its config and hooks from another folder. */
+static int protect_git_folder(struct search *search, const char *git)
+{
+	if (protect_with_links(search, git, "hooks") < 0 || protect(search, git, "commondir") < 0)
 		return -1;
 	if (search->view->git_config)
 		return 0;
 	return protect(search, git, "config") < 0 ? -1 : protect(search, git, "config.worktree");
 }
 
-/* In a submodule or a linked worktree, .git is a file that names the repository. */
-static int protect_git(const struct search *search, const char *folder, const char *git)
+static int visit_worktree(struct search *search, const struct found *found)
 {
-	static const char lead[] = "gitdir: ";
-	char text[PATH_MAX], named[PATH_MAX];
+	return found->type == DT_DIR ? protect_git_folder(search, found->path) : 0;
+}
+
+/* A submodule's name may have slashes in it, and it may have submodules of its own. */
+static int visit_module(struct search *search, const struct found *found)
+{
+	char path[PATH_MAX];
 	struct stat status;
 
-	if (stat(git, &status) < 0 || !S_ISREG(status.st_mode))
-		return protect_repository(search, git);
-	if (protect(search, folder, ".git") < 0)
+	if (found->type != DT_DIR || found->level >= HOST_VIEW_MAX_DEPTH)
+		return 0;
+	if (join(path, found->path, "config", search->err) < 0)
 		return -1;
-	if (file_read_at(AT_FDCWD, git, text, sizeof(text)) < 0 || !text_starts_with(text, lead))
+	if (stat(path, &status) < 0 || S_ISDIR(status.st_mode))
+		return walk(search, found->path, found->level + 1, visit_module);
+	if (protect_git_folder(search, found->path) < 0 ||
+	    walk_in(search, found->path, "worktrees", visit_worktree) < 0 ||
+	    join(path, found->path, "modules", search->err) < 0)
+		return -1;
+	return walk(search, path, found->level + 1, visit_module);
+}
+
+/* The folders that its worktrees and submodules are checked out in may lie out of our sight. */
+static int protect_repository(struct search *search, const char *git)
+{
+	if (protect_git_folder(search, git) < 0 ||
+	    walk_in(search, git, "worktrees", visit_worktree) < 0)
+		return -1;
+	return walk_in(search, git, "modules", visit_module);
+}
+
+/* Returns 1 if `name` is a file that holds `lead` and then a path, which `out` is given. */
+static int read_pointer(const struct search *search, const char *folder, const char *name,
+			const char *lead, char out[PATH_MAX])
+{
+	char text[PATH_MAX];
+	struct stat status;
+
+	if (join(out, folder, name, search->err) < 0)
+		return -1;
+	if (stat(out, &status) < 0 || !S_ISREG(status.st_mode))
+		return 0;
+	if (protect(search, folder, name) < 0)
+		return -1;
+	if (file_read_at(AT_FDCWD, out, text, sizeof(text)) < 0 || !text_starts_with(text, lead))
 		return 0;
 	text[strcspn(text, "\r\n")] = '\0';
 
 	const char *target = text + strlen(lead);
-	if (join(named, *target == '/' ? "/" : folder, target, search->err) < 0)
-		return -1;
-	return protect_repository(search, named);
+	return join(out, *target == '/' ? "/" : folder, target, search->err) < 0 ? -1 : 1;
 }
 
-static int protect_entry(const struct search *search, const char *folder, const char *name)
+/* In a submodule or a linked worktree, .git is a file that names the repository. */
+static int protect_git(struct search *search, const char *folder)
+{
+	char git[PATH_MAX], common[PATH_MAX];
+	int named = read_pointer(search, folder, ".git", "gitdir: ", git);
+
+	if (named < 0)
+		return -1;
+	if (!named && faccessat(AT_FDCWD, git, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) < 0)
+		return 0;
+	if (protect_repository(search, git) < 0)
+		return -1;
+	named = read_pointer(search, git, "commondir", "", common);
+	return named <= 0 ? named : protect_repository(search, common);
+}
+
+static int protect_entry(struct search *search, const char *folder, const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		size_t length = strcspn(names[i], "/");
 
 		if (strncmp(names[i], name, length) == 0 && !name[length] &&
-		    protect(search, folder, names[i]) < 0)
+		    protect_with_links(search, folder, names[i]) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 /* Packages ship such names, and must stay removable. */
-static bool is_searched(const char *path, const struct dirent *entry)
+static bool is_searched(const struct found *found)
 {
-	return (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
-	       strcmp(entry->d_name, "node_modules") != 0 && strcmp(path, "/proc") != 0 &&
-	       strcmp(path, "/sys") != 0 && strcmp(path, "/dev") != 0;
+	return found->type == DT_DIR && strcmp(found->name, "node_modules") != 0 &&
+	       strcmp(found->path, "/proc") != 0 && strcmp(found->path, "/sys") != 0 &&
+	       strcmp(found->path, "/dev") != 0;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than HOST_VIEW_MAX_DEPTH
-static int search_folder(const struct search *search, const char *folder, uint64_t depth)
+static int visit_any(struct search *search, const struct found *found)
 {
-	AUTO_DIR DIR *dir = file_list_at(AT_FDCWD, folder);
-	char path[PATH_MAX];
-
-	/* The command cannot enter these either. */
-	if (!dir && (errno == EACCES || errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+	if (strcmp(found->name, ".git") == 0)
+		return protect_git(search, found->folder);
+	if (protect_entry(search, found->folder, found->name) < 0)
+		return -1;
+	if (found->level >= search->view->search_depth || !is_searched(found))
 		return 0;
-	if (!dir)
-		return error_sys(search->err, "cannot search %s for protected names", folder);
-	for (struct dirent *entry; (entry = file_next_entry(dir));) {
-		if (join(path, folder, entry->d_name, search->err) < 0)
+	if (found->level >= SHALLOW && ++search->deep_folders > MOST_DEEP_FOLDERS) {
+		error_set(search->err, ERROR_LIMIT,
+			  "a writable path has over %d folders to search for protected names",
+			  MOST_DEEP_FOLDERS);
+		return error_remedy(search->err,
+				    "make less writable, or set mandatoryDenySearchDepth to %d",
+				    SHALLOW);
+	}
+	return walk(search, found->path, found->level + 1, visit_any);
+}
+
+/* The writable path may itself be ~/.claude, a .git, or a part of a repository. */
+static int search_above(struct search *search, const char *top)
+{
+	char folder[PATH_MAX];
+
+	text_copy(folder, sizeof(folder), top);
+	for (char *slash; (slash = strrchr(folder, '/'));) {
+		*slash = '\0';
+
+		const char *parent = *folder ? folder : "/";
+		if (protect_entry(search, parent, slash + 1) < 0 || protect_git(search, parent) < 0)
 			return -1;
-		if (strcmp(entry->d_name, ".git") == 0) {
-			if (protect_git(search, folder, path) < 0)
-				return -1;
-		} else if (protect_entry(search, folder, entry->d_name) < 0 ||
-			   (depth && is_searched(path, entry) &&
-			    search_folder(search, path, depth - 1) < 0)) {
-			return -1;
-		}
 	}
 	return 0;
 }
@@ -116,10 +235,10 @@ static int search_folder(const struct search *search, const char *folder, uint64
 int protected_names_add(struct view_plan *plan, const struct host_view *view, const char *top,
 			struct error *err)
 {
-	const struct search search = { plan, view, err };
+	struct search search = { plan, view, err, 0 };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (protect(&search, top, names[i]) < 0)
 			return -1;
-	return search_folder(&search, top, view->search_depth);
+	return search_above(&search, top) < 0 ? -1 : walk(&search, top, 0, visit_any);
 }

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "runtime/base/file.h"
+#include "runtime/base/shut_folder.h"
 #include "runtime/base/text.h"
 #include "runtime/confine/guard_list.h"
 #include "runtime/sandbox/protected_names.h"
@@ -13,6 +14,9 @@
 
 static int append(struct view_plan *plan, enum view_kind kind, const char *path, struct error *err)
 {
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->rules[i].kind == kind && strcmp(plan->rules[i].path, path) == 0)
+			return 0;
 	if (plan->count == MAX_RULES) {
 		error_set(err, ERROR_LIMIT, "over %d paths are to be hidden or protected",
 			  MAX_RULES);
@@ -85,6 +89,15 @@ static int too_long(const char *path, struct error *err)
 			 path);
 }
 
+static int refuse_shut_parent(char *path, size_t slash, struct error *err)
+{
+	path[slash] = '\0';
+
+	int result = shut_folder_refuse(path, err);
+	path[slash] = '/';
+	return result;
+}
+
 /* As realpath(), but what is missing is kept as written. The root is "". */
 static int resolve(struct view_plan *plan, enum view_kind kind, const char *path,
 		   char real[PATH_MAX], struct error *err)
@@ -109,6 +122,8 @@ static int resolve(struct view_plan *plan, enum view_kind kind, const char *path
 		/* The session has its own /proc and /dev. */
 		bool own = path_is_within(real, "/proc") || path_is_within(real, "/dev");
 		ssize_t length = own ? -1 : readlink(real, target, sizeof(target) - 1);
+		if (length < 0 && !own && errno == EACCES && refuse_shut_parent(real, end, err) < 0)
+			return -1;
 		if (length < 0)
 			continue;
 		if (meet_link(plan, kind, real, err) < 0)

@@ -141,6 +141,51 @@ setup() {
 		'.bashrc .gitignore .mcp.json .vscode/tasks.json dotfiles/rc lib/x/.mcp.json new own.json'
 }
 
+@test "protection reaches any depth, the target of a hook, submodules and worktrees" {
+	local commit='git -c user.name=n -c user.email=n@example.com commit -q --allow-empty -m m'
+	as_caller sh -c "git init -q && $commit && git worktree add -q ../linked"
+	mkdir -p a/b/c/d/e .git/modules/libs/one/modules/two ../.claude
+	touch a/b/c/d/e/.mcp.json check .git/modules/libs/one/{,modules/two/}config
+	ln -s ../../check .git/hooks/pre-push
+	probe <<-'E'
+		no echo y >a/b/c/d/e/.mcp.json || mv a/b z
+		no echo y >.git/hooks/pre-push || rm check
+		no echo y >.git/modules/libs/one/config || mkdir .git/modules/libs/one/modules/two/hooks
+		no echo y >.git/worktrees/linked/commondir || touch .git/worktrees/linked/config.worktree
+	E
+	cd ../linked
+	settings '"allowWrite": [".", "../project/.git", "~/.claude"]'
+	probe <<-E
+		no git config core.pager x || touch ../project/.git/hooks/new || echo y >.git
+		no mkdir ~/.claude/commands
+		yes touch ~/.claude/notes new && git add -A && $commit
+	E
+}
+
+@test "nothing can be made in a protected folder that appears later, and no subvolume at all" {
+	wrap --timeout 60 -c 'touch started; until test -d .vscode; do sleep 0.05; done
+		! touch .vscode/tasks.json' </dev/null 3>&- &
+	local wrapped=$!
+	eventually test -e started
+	mkdir -m 777 .vscode
+	wait "$wrapped"
+
+	# BTRFS_IOC_SUBVOL_CREATE, with no name. Unfiltered, it fails in another way.
+	prints 'Operation not permitted' wrap perl -e 'open F, "."; ioctl F, 0x5000940e, 0; print $!'
+}
+
+@test "shutting a folder does not keep what is in it from being hidden" {
+	(($(as_caller id -u) != 0)) || skip "root can search any folder"
+	mkdir deep
+	echo secret >deep/x.pem
+	settings '"allowWrite": ["."], "denyRead": ["**/*.pem"]'
+	wrap chmod 0 deep
+	run wrap -c 'chmod 700 deep; cat deep/x.pem'
+	chmod 700 deep
+	assert_failure 125
+	assert_output --partial 'chmod u+rx'
+}
+
 @test "changing a path while it is being judged makes no protected name" {
 	run -0 wrap --timeout 60 "$BUILD/tests/tools/race-name" .mcp.jsox .mcp.json
 	assert_equal "$(ls -A)" ''
@@ -206,20 +251,28 @@ setup() {
 }
 
 @test "--debug prints each connection and refusal" {
-	settings '' '"allowedDomains": ["api.example.com"]'
-	run -0 --separate-stderr wrap --debug -c 'curl -s api.example.com; curl -so /dev/null collect.example.net'
+	settings '' '"allowedDomains": ["api.example.com"], "deniedDomains": ["*.example.org"],
+		"deniedDomainReasons": {"*.example.org": "use the mirror"}'
+	run -0 --separate-stderr wrap --debug \
+		-c 'curl -s api.example.com; curl -s collect.example.net www.example.org >/dev/null'
+	assert_stderr --partial 'debug: refused www.example.org:80: use the mirror'
+	assert_stderr --partial 'sessionctl: refused www.example.org:80: use the mirror'
 	assert_output 'hello from api.example.com'
 	assert_stderr --partial 'debug: connected to api.example.com:80'
 	assert_stderr --partial "debug: refused collect.example.net:80: not on this session's allow list"
 	refute_hosts_saw 203.0.113.11
 }
 
-@test "--control-fd changes the hosts" {
-	settings '' '"allowedDomains": ["example.org"]'
-	echo '{"network": {"allowedDomains": ["api.example.com"]}}' >lines
-	run -0 wrap -q --timeout 60 --control-fd 7 \
-		-c 'until curl -sf api.example.com; do sleep 0.1; done; ! curl -sf example.org' 7<lines
-	assert_output 'hello from api.example.com'
+@test "--control-fd replaces the hosts in one step, and keeps --allow and the first denials" {
+	settings '' '"allowedDomains": ["example.org"], "deniedDomains": ["collect.example.net"]'
+	jq -nc '{network: {allowedDomains: ["api.example.com", "*.example.org", "collect.example.net"],
+		deniedDomains: ["bad.example.org"]}}' >lines
+	run -0 wrap -q --timeout 60 --allow mirror.example.com --control-fd 7 -c '
+		until curl -sf api.example.com; do sleep 0.1; done
+		for host in {,bad.,www.}example.org collect.example.net mirror.example.com; do
+			curl -sfo /dev/null $host && echo $host
+		done' 7<lines
+	assert_output $'hello from api.example.com\nwww.example.org\nmirror.example.com'
 	run -125 wrap --control-fd 77 true
 }
 

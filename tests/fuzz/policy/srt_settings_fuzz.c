@@ -19,6 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		REQUIRE(json_array_clear(json_object_get(json_object_get(document, "host_view"),
 							 lists[i])) == 0);
+	json_object_del(document, "reasons");
 
 	AUTO_ENVIRONMENT struct environment *environment = environment_parse(document, &err);
 	REQUIRE(environment && environment->host_view.on);
