@@ -215,6 +215,7 @@ struct front_process *front_process_start_gated(struct manager *manager, struct 
 		.gate = gate,
 		.settings.timeout_ms = config->client_timeout_ms ?: DEFAULT_TIMEOUT_MS,
 		.settings.max_connections = config->max_connections ?: DEFAULT_MAX_CONNECTIONS,
+		.settings.is_local = gate != NULL,
 		.ids_fd = -1,
 		.listener_fd = -1,
 		.tls_fds = { -1, -1 },

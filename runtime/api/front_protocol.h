@@ -9,7 +9,7 @@
 
 #include "runtime/base/error.h"
 
-#define FRONT_PROTOCOL_VERSION 1
+#define FRONT_PROTOCOL_VERSION 2
 #define FRONT_DIGEST_SIZE 32
 
 /* The front's descriptors as it starts. */
@@ -36,6 +36,7 @@ struct front_settings {
 	uint32_t id; /* its user and group */
 	uint32_t max_connections;
 	int64_t timeout_ms;
+	uint64_t is_local; /* it serves `sessionctl console`; this wide to leave no padding */
 };
 
 struct front_question {

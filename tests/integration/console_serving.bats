@@ -55,6 +55,7 @@ fake_browser() {
 	assert_output --partial "frame-ancestors 'none'"
 	assert_output --partial "Referrer-Policy: no-referrer"
 	assert_output --partial "</html>"
+	anonymous GET /nodes/n1/console/ | cmp - "$REPO/runtime/api/console/index.html"
 }
 
 @test "nothing else is served without a token" {
@@ -70,7 +71,8 @@ fake_browser() {
 	open_console
 	[[ $URL == http://127.0.0.1:*/console/ ]]
 	prints 401 status_with "$TOKEN" GET /v1/sessions
-	prints 401 status_with '' GET /v1/sessions -H 'Host: rebound.example.net'
+	prints 403 status_with "$CODE" GET /v1/sessions -H 'Host: rebound.example.net'
+	prints 403 status_with '' GET /console/ -H 'Host: rebound.example.net'
 	key=$(with "$CODE" GET /v1/sessions | jq -er .token)
 	prints 401 status_with "$CODE" GET /v1/sessions
 	prints 200 status_with "$key" GET /v1/sessions

@@ -258,6 +258,7 @@ void client_open(struct clients *clients, int fd, const union front_address *pee
 	client->waited_ms = clock_monotonic_ms();
 	LIST_INSERT_HEAD(&clients->all, client, entry);
 	wakeup_init(&client->again, clients->base, pump, client);
+	client->talk.is_local = clients->control.settings.is_local;
 	conversation_start(&client->talk);
 	if (endpoint_open(&client->peer, clients->base, fd, clients->control.tls, pump, client) <
 		    0 ||

@@ -3,7 +3,9 @@
 #include <stdio.h>
 
 #include "runtime/api/http_status.h"
+#include "runtime/base/text.h"
 
+#define NODES "/nodes/"
 #define SCRIPT "text/javascript; charset=utf-8"
 
 /* A reply is put in the output window whole, so a file may have up to 30 KiB. */
@@ -49,9 +51,17 @@ static const struct file *find(const char *path)
 	return NULL;
 }
 
-bool console_files_match(const struct http_head *head)
+/* Without the /nodes/NAME by which a proxy has chosen this node. */
+static const char *path_of(const struct http_head *head)
 {
 	const char *path = json_string_value(head->target);
+
+	return text_starts_with(path, NODES) ? strchrnul(path + strlen(NODES), '/') : path;
+}
+
+bool console_files_match(const struct http_head *head)
+{
+	const char *path = path_of(head);
 
 	return (strcmp(head->method, "GET") == 0 || strcmp(head->method, "HEAD") == 0) &&
 	       (find(path) || strcmp(path, "/console") == 0);
@@ -60,7 +70,7 @@ bool console_files_match(const struct http_head *head)
 void console_files_reply(const struct http_head *head, bool closes, struct window *output)
 {
 	static const struct file signpost = { .type = "text/plain", .text = "" };
-	const struct file *file = find(json_string_value(head->target)) ?: &signpost;
+	const struct file *file = find(path_of(head)) ?: &signpost;
 	size_t room = window_make_room(output);
 
 	/* The redirect is relative, so that it holds behind a proxy that adds a prefix. */

@@ -37,16 +37,21 @@ static void reply_ourselves(struct conversation *talk, int status, const char *j
 
 void conversation_refuse(struct conversation *talk, const struct error *err)
 {
+	int status = error_http_status(err->code);
+
+	/* A proxy repeats a create after a 503, but the manager may have acted on this one. */
+	if (status == 503 && conversation_is_with_manager(talk))
+		status = 502;
+
 	AUTO_JSON json_t *body =
 		credential_is_e2b(&talk->request.head)
-			? json_pack("{si ss}", "code", error_http_status(err->code), "message",
-				    err->message)
+			? json_pack("{si ss}", "code", status, "message", err->message)
 			: json_from_error(err);
 	AUTO_FREE char *json = json_dumps(body, JSON_COMPACT);
 
 	talk->phase = PHASE_CLOSING;
 	if (json && !talk->reply.is_midway)
-		reply_ourselves(talk, error_http_status(err->code), json);
+		reply_ourselves(talk, status, json);
 }
 
 static int parse(struct conversation *talk, struct error *err)
@@ -62,6 +67,8 @@ static int parse(struct conversation *talk, struct error *err)
 		return 0;
 	if (talk->request.progress == HTTP_IN_HEAD)
 		return held < WINDOW_SIZE ? 0 : http_parser_head_too_large(err);
+	if (talk->is_local && admission_check_local_host(&talk->request.head, err) < 0)
+		return -1;
 	if (console_files_match(&talk->request.head)) {
 		talk->phase = may_keep_alive(talk) ? PHASE_ANSWERED : PHASE_CLOSING;
 		console_files_reply(&talk->request.head, !may_keep_alive(talk), &talk->output);

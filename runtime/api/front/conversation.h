@@ -18,6 +18,7 @@ enum phase {
 };
 
 struct conversation {
+	bool is_local; /* it takes only requests that name a loopback host; outlasts a start */
 	enum phase phase;
 	struct http_parser request;
 	struct reply_watch reply;

@@ -19,7 +19,9 @@ static void play_manager(void)
 
 	REQUIRE(http_parser_feed(&manager, window_data(&talk.input), length, &err) ==
 		(ssize_t)length);
-	REQUIRE(strncasecmp(http_header(&manager.head, "authorization"), "bearer ", 7) == 0);
+	REQUIRE(strncasecmp(http_header(&manager.head, "authorization"), "bearer ", 7) == 0 ||
+		*http_header(&manager.head, "x-api-key") ||
+		*http_header(&manager.head, "x-access-token"));
 	conversation_forwarded(&talk, length);
 	if (manager.progress != HTTP_COMPLETE)
 		return;

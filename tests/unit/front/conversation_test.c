@@ -191,6 +191,47 @@ static void a_refusal_never_lands_inside_a_reply(void **state)
 	assert_string_equal(peer_hears(), OK);
 }
 
+static void only_what_the_manager_never_saw_gets_a_503(void **state)
+{
+	struct error err;
+
+	error_set(&err, ERROR_UNAVAILABLE, "stopping");
+	restart();
+	peer_says(GET TOKEN "\r\n");
+	conversation_refuse(&talk, &err);
+	assert_true(text_starts_with(peer_hears(), "HTTP/1.1 503 "));
+	admit(GET TOKEN "\r\n");
+	conversation_refuse(&talk, &err);
+	assert_true(text_starts_with(peer_hears(), "HTTP/1.1 502 "));
+}
+
+static void a_local_console_takes_only_loopback_names(void **state)
+{
+	static const struct {
+		const char *header;
+		bool is_taken;
+	} rows[] = {
+		{ "Host: 127.0.0.1:41545\r\n", true },
+		{ "Host: LocalHost\r\n", true },
+		{ "Host: [::1]:8080\r\n", true },
+		{ "Host: example.net:41545\r\n", false },
+		{ "Host: localhost.example.net\r\n", false },
+		{ "Host: 127.0.0.1:1.example.net\r\n", false },
+		{ "Host: localhost\r\nHost: example.net\r\n", false },
+		{ "Accept: */*\r\n", false },
+	};
+
+	talk.is_local = true;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		restart();
+		peer_says(GET TOKEN);
+		peer_says(rows[i].header);
+		peer_says("\r\n");
+		assert_claim(rows[i].header, (talk.phase == PHASE_ASKING) == rows[i].is_taken);
+	}
+	talk.is_local = false;
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -201,6 +242,8 @@ int main(void)
 		cmocka_unit_test(a_health_check_forwards_nothing),
 		cmocka_unit_test(the_reply_decides_what_follows),
 		cmocka_unit_test(a_refusal_never_lands_inside_a_reply),
+		cmocka_unit_test(only_what_the_manager_never_saw_gets_a_503),
+		cmocka_unit_test(a_local_console_takes_only_loopback_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
