@@ -1,9 +1,12 @@
 #include "runtime/manager/declared_files.h"
 
 #include <fcntl.h>
+#include <libgen.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "runtime/base/file.h"
 #include "runtime/manager/declaration.h"
@@ -11,6 +14,21 @@
 
 #define MOST_FILES 1000
 #define MOST_ENTRIES 50000
+
+/* In a folder that is open to all, as engines make them, the owner tells who put a file there. */
+static int check_not_planted(const char *path, struct error *err)
+{
+	AUTO_FREE char *copy = strdup(path);
+	struct stat folder, entry;
+
+	if (!copy || stat(dirname(copy), &folder) < 0 || lstat(path, &entry) < 0)
+		return error_sys(err, "cannot read %s", path);
+	if (!(folder.st_mode & S_IWOTH) || entry.st_uid == 0 || entry.st_uid == geteuid())
+		return 0;
+	error_set(err, ERROR_FORBIDDEN, "%s is another user's, in a folder that any user can write",
+		  path);
+	return error_remedy(err, "if the file is right, run chmod o-w on its folder");
+}
 
 static int add_file(json_t *survey, const char *path, struct error *err)
 {
@@ -25,6 +43,8 @@ static int add_file(json_t *survey, const char *path, struct error *err)
 			  path);
 		return error_remedy(err, "run chmod o-w on it");
 	}
+	if (check_not_planted(path, err) < 0)
+		return -1;
 	if (json_array_size(survey) == MOST_FILES)
 		return error_set(err, ERROR_TOO_LARGE, "there are over %d declared files",
 				 MOST_FILES);
@@ -71,13 +91,21 @@ static int add_folder(json_t *survey, const char *folder, struct error *err)
 	return error_remedy(err, "to declare nothing, leave a file that holds {}");
 }
 
+static bool is_mounted_read_only(const char *path)
+{
+	struct statvfs mount;
+
+	return statvfs(path, &mount) == 0 && mount.f_flag & ST_RDONLY;
+}
+
+/* A Kubernetes volume has the mode 1777, which no manifest can change, but is mounted read-only. */
 static int add_path(json_t *survey, const char *path, struct error *err)
 {
 	struct stat status;
 
 	if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
 		return add_file(survey, path, err);
-	if (!(status.st_mode & S_IWOTH))
+	if (!(status.st_mode & S_IWOTH) || is_mounted_read_only(path))
 		return add_folder(survey, path, err);
 	error_set(err, ERROR_FORBIDDEN, "any user can add a file to %s, and so declare a token",
 		  path);

@@ -57,10 +57,13 @@ setup_file() {
 	cp "$TESTNET/host.pem" tls/tls.crt
 	cp "$TESTNET/host.key" tls/tls.key
 	echo 'tenants: [{name: acme}]' >declared/declared.yaml
+	chmod 1777 declared # as a kubelet leaves it
+	mount --bind -o ro declared declared
 	SESSIOND_NODE=n1 start_manager --config config/config.yaml
 	pid=$(manager_pid)
 	sessionctl tenant show acme
 	sh -c "$(kubectl get daemonset sessiond \
 		-o 'jsonpath={.spec.template.spec.containers[0].lifecycle.preStop.exec.command[2]}')"
 	eventually gone "$pid"
+	umount declared
 }

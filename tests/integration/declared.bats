@@ -140,6 +140,29 @@ setup() {
 	prints null state error
 }
 
+@test "a folder that is open to all counts only if it is mounted read-only, as in a pod" {
+	needs_root "it mounts a folder"
+	chmod 1777 "$FILES"
+	eventually is_refused 'any user can add a file'
+	mount --bind -o ro "$FILES" "$FILES"
+	eventually prints null state error
+	umount -l "$FILES"
+}
+
+@test "a file that another user has put in a folder open to all is refused" {
+	needs_root "it gives a file away"
+	kill_manager
+	chmod 777 "$FILES"
+	usual hush 5 sdt_two >"$FILES/listed.yaml"
+	chown 4001 "$FILES/listed.yaml"
+	echo 'declared: [declared/listed.yaml]' >"$SESSIONCTL_ROOT/config.yaml"
+	start
+	eventually is_refused "listed.yaml is another user's"
+	not as sdt_two ls
+	chown 0 "$FILES/listed.yaml"
+	eventually as sdt_two ls
+}
+
 @test "a running session gets a secret's new value, but not one from a refused file" {
 	import_images
 	sent() { as sdt_one exec "$id" sh -c 'curl -sS -H "X-Key: $KEY" https://api.example.com/headers'; }
