@@ -58,6 +58,10 @@ passed() {
 	passed "many sessions"
 }
 
+@test "a cluster's list is in order of age, and names the node that did not answer" {
+	passed "several nodes"
+}
+
 @test "a revoked token leads back to signing in, and leaves no data" {
 	passed "a revoked token"
 }

@@ -172,6 +172,22 @@ const cases = {
     assert.deepEqual(await page.locator("#rows strong").allTextContents(), ["batch-12"]);
   },
 
+  // As a cluster's proxy would have it: a later node's page first, and then a node that is down.
+  async "several nodes"() {
+    const { data } = await api(ACME, "GET", "sessions?all=true");
+    const pages = {
+      null: { data: data.slice(8), next_page: "n1" },
+      n1: { data: [], unavailable: ["n1"], next_page: "n2" },
+      n2: { data: data.slice(0, 8), next_page: null },
+    };
+    await page.locator("#filter").clear();
+    await page.route(/\/v1\/sessions\?/, (route) => route.fulfill({ json: pages[new URL(route.request().url()).searchParams.get("page")] }));
+    await see("#silent-nodes", "No answer from n1");
+    await see("#rows li:first-child", "batch-16");
+    await page.unrouteAll({ behavior: "wait" });
+    await gone("#silent-nodes");
+  },
+
   async "a revoked token"() {
     await api(ACME, "DELETE", `tokens/${(await api(ACME, "GET", "tokens")).data[0].id}`);
     await see("#door-problem", "expired or was revoked");

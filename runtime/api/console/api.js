@@ -36,6 +36,7 @@
  * @property {string} tenant
  * @property {string} host
  * @property {number} port
+ * @property {string} requested_at
  * @property {string} expires_at
  *
  * @typedef {{seq: number, time: string, type: string} & Record<string, unknown>} SessionEvent
@@ -119,22 +120,34 @@ export async function signIn(secret) {
 /**
  * @template T
  * @param {string} path @param {Record<string, string>} [query]
- * @returns {Promise<{records: T[], isCut: boolean}>}
+ * @returns {Promise<{records: T[], isCut: boolean, unavailable: string[]}>} with the nodes that did not answer
  */
 export async function list(path, query) {
   const search = new URLSearchParams({ ...query, limit: "1000" });
   /** @type {T[]} */
   const records = [];
+  const unavailable = [];
 
   for (;;) {
-    /** @type {{data: T[], next_page: ?string}} */
+    /** @type {{data: T[], next_page: ?string, unavailable?: string[]}} */
     const page = await call("GET", `${path}?${search}`);
     records.push(...page.data);
+    unavailable.push(...(page.unavailable ?? []));
     if (!page.next_page || records.length >= MOST_LISTED) {
-      return { records, isCut: Boolean(page.next_page) };
+      return { records, isCut: Boolean(page.next_page), unavailable };
     }
     search.set("page", page.next_page);
   }
+}
+
+/**
+ * Oldest first. A cluster lists node by node, and starts with a different one each time.
+ * @template {{id: string}} T
+ * @param {T[]} records @param {(record: T) => string} timeOf
+ */
+export function byAge(records, timeOf) {
+  const keyOf = (/** @type {T} */ record) => timeOf(record) + record.id;
+  return records.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
 }
 
 /** @param {string} id */

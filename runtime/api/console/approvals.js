@@ -1,6 +1,6 @@
 // The connections that wait for a person, as cards.
 
-import { call, list, messageOf, statusOf } from "./api.js";
+import { byAge, call, list, messageOf, statusOf } from "./api.js";
 import { byId, make, reconcile, sessionLink, toast, write } from "./dom.js";
 import { count, span, until } from "./format.js";
 
@@ -94,8 +94,10 @@ export function draw() {
 
 export async function refresh() {
   const known = new Set(waiting.map(({ id }) => id));
+  /** @type {{records: Approval[]}} */
+  const { records } = await list("approvals");
 
-  waiting = (await list("approvals")).records;
+  waiting = byAge(records, (approval) => approval.requested_at);
   const news = waiting.filter(({ id }) => !known.has(id)).length;
   if (news > 0) write(byId("announcer"), `${count(waiting.length)} waiting for a decision`);
   draw();

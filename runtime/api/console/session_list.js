@@ -1,6 +1,6 @@
 // The list of sessions, newest first, a page at a time.
 
-import { MOST_LISTED, call, list, sessionPath, statusOf } from "./api.js";
+import { MOST_LISTED, byAge, call, list, sessionPath, statusOf } from "./api.js";
 import { byId, inputById, make, meter, reconcile, sessionLink, update, write } from "./dom.js";
 import { STATE_CLASSES, count, fineSpan, nameOf, size, timeLeft, until } from "./format.js";
 
@@ -93,9 +93,13 @@ async function refreshUsage() {
 }
 
 export async function refresh() {
+  /** @type {{records: Session[], isCut: boolean, unavailable: string[]}} */
   const found = await list("sessions", { all: String(endedToo.checked) });
+  const silent = found.unavailable.join(", ");
 
-  sessions = found.records.reverse();
+  write(byId("silent-nodes"), `No answer from ${silent}. Sessions and approvals there are not shown, and may still be running.`);
+  byId("silent-nodes").hidden = !silent;
+  sessions = byAge(found.records, (session) => session.created_at).reverse();
   isCut = found.isCut;
   draw();
   await refreshUsage();
