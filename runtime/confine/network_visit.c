@@ -1,7 +1,9 @@
 #include "runtime/confine/network_visit.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <sys/wait.h>
 
 #define STACK_SIZE (256 * 1024)
@@ -26,10 +28,9 @@ static int run_visitor(void *argument)
 	return 0;
 }
 
-int network_visit(int fd, void (*work)(void *context), void *context)
+static void send_visitor(struct visit *visit)
 {
 	_Alignas(16) char stack[STACK_SIZE];
-	struct visit visit = { fd, work, context, .result = -1 };
 	sigset_t all, before;
 	int status = 0;
 
@@ -38,14 +39,38 @@ int network_visit(int fd, void (*work)(void *context), void *context)
 	sigprocmask(SIG_SETMASK, &all, &before);
 
 	pid_t pid = clone(run_visitor, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | CLONE_FILES,
-			  &visit);
+			  visit);
 	if (pid < 0)
-		visit.errnum = errno;
+		visit->errnum = errno;
 
 	/* One that was killed may have left our memory half changed. */
 	if (pid > 0 && (waitpid(pid, &status, __WALL) < 0 || status != 0))
 		abort();
 	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+/* Returns false, having done nothing, if there would be no way back. */
+static bool go_in_person(struct visit *visit)
+{
+	AUTO_CLOSE int home_fd = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+
+	if (home_fd < 0 || setns(home_fd, CLONE_NEWNET) < 0)
+		return false;
+	run_visitor(visit);
+
+	/* Carrying on elsewhere would put the caller's next socket or child in the wrong network.
+	 */
+	if (setns(home_fd, CLONE_NEWNET) < 0)
+		abort();
+	return true;
+}
+
+int network_visit(int fd, void (*work)(void *context), void *context)
+{
+	struct visit visit = { fd, work, context, .result = -1 };
+
+	if (!go_in_person(&visit))
+		send_visitor(&visit);
 	errno = visit.errnum;
 	return visit.result;
 }

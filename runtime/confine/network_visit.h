@@ -1,7 +1,7 @@
 /*
- * Doing a little work in another network namespace. An ordinary user could never come back to the
- * host's, so a short-lived process goes instead. It shares the caller's memory and descriptors,
- * and the caller waits for it. A socket stays in the namespace where it was made.
+ * Doing a little work in another network namespace. Real root goes there and comes back. An
+ * ordinary user could never come back to the host's, so a short-lived process goes instead, sharing
+ * the caller's memory and descriptors. A socket stays in the namespace where it was made.
  */
 #pragma once
 
