@@ -47,6 +47,19 @@ int command_environment_apply(struct invocation *call, struct error *err)
 	return records_print(call, stored, "name");
 }
 
+/* The API lists what is stored. People also want to see what came with the manager. */
+static void add_shipped(const struct invocation *call, json_t *records)
+{
+	struct error ignored;
+	struct url url;
+	AUTO_JSON json_t *cell =
+		client_call(&call->client, "GET", url_init(&url, "/v1/environments/cell", NULL),
+			    NULL, &ignored);
+
+	if (cell && json_whole(cell, "version") == 0)
+		json_array_append(records, cell);
+}
+
 int command_environment_ls(struct invocation *call, struct error *err)
 {
 	static const struct column columns[] = {
@@ -61,7 +74,16 @@ int command_environment_ls(struct invocation *call, struct error *err)
 	};
 	struct url url;
 
-	return records_list(call, url_init(&url, "/v1/environments", NULL), columns, err);
+	url_init(&url, "/v1/environments", NULL);
+	if (call->json)
+		return records_list(call, &url, columns, err);
+
+	AUTO_JSON json_t *records = client_list(&call->client, &url, err);
+	if (!records)
+		return -1;
+	add_shipped(call, records);
+	print_table(columns, records);
+	return STATUS_OK;
 }
 
 int command_environment_show(struct invocation *call, struct error *err)

@@ -123,7 +123,6 @@ static void on_discover(struct protocol *protocol, struct protocol_ticket *ticke
 	json_t *result = json_pack("{so s{s{}} ss}", "supportedVersions", list_revisions(),
 				   "capabilities", "tools", "instructions", INSTRUCTIONS);
 
-	ticket->stateless = true;
 	protocol_answer(protocol, ticket, with_cache_hints(ticket, result));
 }
 
@@ -152,6 +151,22 @@ static const char *name_in(const json_t *object, const char *key)
 	return strlen(name) == json_string_length(json_object_get(object, key)) ? name : "";
 }
 
+/* To JSON Schema 10.0 is an integer, and clients that keep numbers as doubles send it so. */
+static json_t *with_whole_numbers(json_t *arguments)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(arguments, key, value) {
+		double real = json_real_value(value);
+
+		if (json_is_real(value) && real >= 0 && real < 0x1p53 &&
+		    real == (double)(json_int_t)real)
+			json_object_set_new(arguments, key, json_integer((json_int_t)real));
+	}
+	return arguments;
+}
+
 static void on_call(struct protocol *protocol, struct protocol_ticket *ticket, json_t *params)
 {
 	const struct catalog_tool *tool = catalog_find(name_in(params, "name"));
@@ -164,31 +179,46 @@ static void on_call(struct protocol *protocol, struct protocol_ticket *ticket, j
 	else if (!json_is_object(arguments))
 		refuse(protocol, ticket, RPC_PARAMS, "arguments must be an object");
 	else
-		protocol->hooks->call(protocol->context, ticket, tool, arguments);
+		protocol->hooks->call(protocol->context, ticket, tool,
+				      with_whole_numbers(arguments));
 }
 
-static const struct {
+static const struct method {
 	const char *name;
 	void (*serve)(struct protocol *protocol, struct protocol_ticket *ticket, json_t *params);
+	bool only_handshake, only_stateless;
 } methods[] = {
-	{ "initialize", on_initialize }, { "server/discover", on_discover }, { "ping", on_ping },
-	{ "tools/list", on_list },       { "tools/call", on_call },
+	{ "initialize", on_initialize, .only_handshake = true },
+	{ "ping", on_ping, .only_handshake = true },
+	{ "server/discover", on_discover, .only_stateless = true },
+	{ "tools/list", .serve = on_list },
+	{ "tools/call", .serve = on_call },
 };
 
-/* Returns false if it has refused the request. */
+static const struct method *find_method(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(methods); i++)
+		if (strcmp(methods[i].name, name) == 0)
+			return &methods[i];
+	return NULL;
+}
+
+/* Returns false if it has refused the request. `method` may be NULL. */
 static bool accept_revision(struct protocol *protocol, struct protocol_ticket *ticket,
-			    const json_t *meta)
+			    const struct method *method, const json_t *meta)
 {
 	json_t *asked = json_object_get(meta, META "protocolVersion");
+	json_t *capabilities = json_object_get(meta, META "clientCapabilities");
+	int revision = find_revision(name_in(meta, META "protocolVersion"));
 
-	ticket->stateless = asked;
-	if (json_is_string(asked) && find_revision(name_in(meta, META "protocolVersion")) < 0)
+	ticket->stateless =
+		(method && method->only_stateless) || (revision <= 0 && (asked || capabilities));
+	if (json_is_string(asked) && revision < 0)
 		reply(protocol, ticket, "error",
 		      json_pack("{si ss s{so sO}}", "code", RPC_REVISION, "message",
 				"this protocol version is not supported", "data", "supported",
 				list_revisions(), "requested", asked));
-	else if (asked && (!json_is_string(asked) ||
-			   !json_is_object(json_object_get(meta, META "clientCapabilities"))))
+	else if (ticket->stateless && (!json_is_string(asked) || !json_is_object(capabilities)))
 		refuse(protocol, ticket, RPC_PARAMS,
 		       "_meta needs " META "protocolVersion and " META "clientCapabilities");
 	else
@@ -196,22 +226,24 @@ static bool accept_revision(struct protocol *protocol, struct protocol_ticket *t
 	return false;
 }
 
-static void serve(struct protocol *protocol, struct protocol_ticket *ticket, const char *method,
+static void serve(struct protocol *protocol, struct protocol_ticket *ticket, const char *name,
 		  json_t *params)
 {
+	const struct method *method = find_method(name);
+
 	if (params && !json_is_object(params) && !json_is_null(params)) {
 		refuse(protocol, ticket, RPC_PARAMS, "params must be an object");
 		return;
 	}
-	if (!accept_revision(protocol, ticket, json_object_get(params, "_meta")))
+	if (!accept_revision(protocol, ticket, method, json_object_get(params, "_meta")))
 		return;
-	for (size_t i = 0; i < COUNT_OF(methods); i++) {
-		if (strcmp(methods[i].name, method) == 0) {
-			methods[i].serve(protocol, ticket, params);
-			return;
-		}
-	}
-	refuse(protocol, ticket, RPC_METHOD, "there is no such method; this server has only tools");
+	if (!method)
+		refuse(protocol, ticket, RPC_METHOD,
+		       "there is no such method; this server has only tools");
+	else if (method->only_handshake && ticket->stateless)
+		refuse(protocol, ticket, RPC_METHOD, "this protocol version has no such method");
+	else
+		method->serve(protocol, ticket, params);
 }
 
 static void receive(struct protocol *protocol, const json_t *message, struct protocol_batch *batch)

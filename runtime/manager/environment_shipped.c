@@ -11,12 +11,17 @@ static json_t *cell(void)
 			 "exec", false, "budget", "calls", 25, "call_time", "30s");
 }
 
+bool environment_is_shipped_name(const char *name)
+{
+	return strcmp(name, "cell") == 0;
+}
+
 json_t *environment_shipped_find(struct manager *manager, const struct caller *caller,
 				 const char *name, struct error *err)
 {
 	json_t *row = environment_record_find(manager, caller, name, err);
 
-	if (row || err->code != ERROR_NOT_FOUND || strcmp(name, "cell") != 0)
+	if (row || err->code != ERROR_NOT_FOUND || !environment_is_shipped_name(name))
 		return row;
 	return json_built(json_pack("{ss ss si ss sn sn sn so}", "name", name, "tenant",
 				    OPERATOR_TENANT, "version", 0, "description", DESCRIPTION,

@@ -3,6 +3,8 @@
 
 #include "runtime/manager/environment_record.h"
 
+bool environment_is_shipped_name(const char *name);
+
 /* As environment_record_find(), but it finds these too, with version 0. */
 json_t *environment_shipped_find(struct manager *manager, const struct caller *caller,
 				 const char *name, struct error *err);

@@ -188,8 +188,12 @@ json_t *environment_store_remove(struct manager *manager, const struct caller *c
 		return NULL;
 
 	AUTO_JSON json_t *row = environment_record_find_own_first(manager, caller, name, err);
-	AUTO_JSON json_t *shown = row ? describe(row, err) : NULL;
+	if (!row && err->code == ERROR_NOT_FOUND && environment_is_shipped_name(name)) {
+		error_set(err, ERROR_CONFLICT, "environment \"%s\" comes with the manager", name);
+		error_remedy(err, "store one of that name to take its place");
+	}
 
+	AUTO_JSON json_t *shown = row ? describe(row, err) : NULL;
 	return !shown || erase(manager, caller, row, err) < 0 ? NULL : take_ptr(&shown);
 }
 

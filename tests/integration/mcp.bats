@@ -79,6 +79,9 @@ drive_cell() {
 		{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{$meta:"2026-07-28"}}}|.result.supportedVersions[0] == "2026-07-28"
 		{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{$meta:"2026-07-28"}}}|.result.resultType == "complete" and .result.ttlMs == 0
 		{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{$meta:"2099-01-01"}}}|.error.code == -32022 and .error.data.requested == "2099-01-01"
+		{"jsonrpc":"2.0","id":1,"method":"ping","params":{$meta:"2026-07-28"}}}|.error.code == -32601
+		{"jsonrpc":"2.0","id":1,"method":"server/discover"}|.error.code == -32602
+		{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"io.modelcontextprotocol/clientCapabilities":{}}}}|.error.code == -32602
 		|
 		{"jsonrpc":|.error.code == -32700
 		{"id":1,"method":"ping"}|.error.code == -32600
@@ -95,6 +98,29 @@ drive_cell() {
 	done
 	assert_output --partial 'E_SANDBOX: the exec tool is not among those offered (--tools)'
 	prints exec:blocked outcomes plain
+}
+
+@test "the cell is listed once, and a stored one takes its place" {
+	run -0 sessionctl environment ls
+	assert_line --regexp '^cell +operator +0 '
+	run -1 sessionctl environment rm cell
+	assert_output --partial 'comes with the manager'
+	sessionctl environment apply --name cell - <<<'{exec: false, budget: {calls: 3}}'
+	run -0 sessionctl environment ls
+	assert_equal "${#lines[@]}" 2
+	assert_line --regexp '^cell +operator +1 '
+	run -0 sessionctl mcp -q < <(tool sb_ping '{}')
+	sessionctl environment rm cell
+	assert_json '.result.structuredContent.calls_left == 2'
+}
+
+@test "a cell has no snapshot, and goes on with its files" {
+	cell
+	ask sb_write '{"path":"f","content":"kept"}'
+	run -1 sessionctl snapshot "$SESSION" nothing
+	assert_output --partial 'has no image for a snapshot to build on'
+	sessionctl cp "$SESSION:f" "$BATS_TEST_TMPDIR/f"
+	prints kept cat "$BATS_TEST_TMPDIR/f"
 }
 
 @test "a line that is too long is refused, and the next is served" {
@@ -115,7 +141,7 @@ drive_cell() {
 	assert_output --regexp '^old_text is in the file more than once'
 	run -1 ask sb_edit '{"path":"a/f","old_text":"z","new_text":""}'
 	prints $'é \n[more follows: read on with offset 3]' ask sb_read '{"path":"a/f","limit":4}'
-	prints 'é y' ask sb_read '{"path":"a/f","offset":3}'
+	prints 'é y' ask sb_read '{"path":"a/f","offset":3.0}'
 	ask sb_edit '{"path":"a/f","old_text":"é ","new_text":"","replace_all":true}'
 	prints y ask sb_read '{"path":"a/f"}'
 	ask sb_write '{"path":"b","content":"/wA=","encoding":"base64"}'
