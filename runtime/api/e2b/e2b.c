@@ -8,8 +8,6 @@ static const struct area {
 	bool is_inside; /* E2B serves it from within the sandbox, which a header names */
 } areas[] = {
 	{ "sandboxes", e2b_write_control_error, false },
-	{ "v2", e2b_write_control_error, false },
-	{ "v3", e2b_write_control_error, false },
 	{ "templates", e2b_write_control_error, false },
 	{ "snapshots", e2b_write_control_error, false },
 	{ "secrets", e2b_write_control_error, false },
@@ -30,6 +28,9 @@ static const struct area *area_of(const struct target *target)
 {
 	const char *first = json_string_value(json_array_get(target->segments, 0));
 
+	/* Some of its paths come in later versions too. */
+	if (first && (strcmp(first, "v2") == 0 || strcmp(first, "v3") == 0))
+		first = json_string_value(json_array_get(target->segments, 1));
 	for (size_t i = 0; first && i < COUNT_OF(areas); i++)
 		if (strcmp(areas[i].segment, first) == 0)
 			return &areas[i];
