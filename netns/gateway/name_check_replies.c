@@ -31,9 +31,10 @@ static int on_headers_complete(llhttp_t *parser)
 	return READ_BODY;
 }
 
+/* After the last chunk, a trailer can set `content_length`. */
 static int on_chunk_header(llhttp_t *parser)
 {
-	((struct http_replies *)parser->data)->in_data = true;
+	((struct http_replies *)parser->data)->in_data = parser->content_length > 0;
 	return 0;
 }
 

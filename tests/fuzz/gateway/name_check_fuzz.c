@@ -1,7 +1,7 @@
 /*
  * The input is a conversation: the client starts, and each TURN passes the word to the other side.
- * Its verdict must not depend on how it is split, and a lenient server must find no other Host in
- * the requests that were cleared.
+ * Its verdict must not depend on how it is split, nor on whether the check sees what it calls
+ * skippable. A lenient server must find no other Host in the requests that were cleared.
  */
 #include <llhttp.h>
 #include <strings.h>
@@ -19,7 +19,24 @@ struct relay {
 	char *sent; /* by the client */
 	size_t length;
 	uint64_t cleared;
+	uint64_t loan,
+		missed; /* of the server's bytes: those that may yet go unseen, and that did */
 };
+
+/* As with a pump, the client can speak before the check hears what it missed. */
+static bool skip_byte(struct relay *relay, uint64_t longest_loan)
+{
+	if (relay->loan == 0) {
+		name_check_skip_server(relay->check, relay->missed);
+		relay->missed = 0;
+		relay->loan = MIN(name_check_skippable(relay->check), longest_loan);
+	}
+	if (relay->loan == 0)
+		return false;
+	relay->loan--;
+	relay->missed++;
+	return true;
+}
 
 static void feed(struct relay *relay, bool from_client, const char *data, size_t length)
 {
@@ -42,7 +59,9 @@ static void feed(struct relay *relay, bool from_client, const char *data, size_t
 	relay->cleared = cleared;
 }
 
-static struct relay converse(uint16_t port, const char *data, size_t size, size_t step)
+/* Loans need a `step` of 1. */
+static struct relay converse(uint16_t port, const char *data, size_t size, size_t step,
+			     uint64_t longest_loan)
 {
 	struct relay relay = { .check = name_check_new(NAME, port), .sent = calloc(1, size + 1) };
 	bool from_client = true;
@@ -52,7 +71,8 @@ static struct relay converse(uint16_t port, const char *data, size_t size, size_
 		size_t end = turn ? (size_t)(turn - data) : size;
 
 		for (size_t length; (length = MIN(step, end - at)) > 0; at += length)
-			feed(&relay, from_client, data + at, length);
+			if (from_client || !skip_byte(&relay, longest_loan))
+				feed(&relay, from_client, data + at, length);
 	}
 	REQUIRE((relay.status == NAME_CHECK_REFUSED) == (*name_check_reason(relay.check) != '\0'));
 	require_printable(name_check_claimed_name(relay.check));
@@ -87,10 +107,24 @@ static void serve(const char *requests, size_t length)
 	}
 }
 
+static void release(struct relay *relay)
+{
+	name_check_free(relay->check);
+	free(relay->sent);
+}
+
+static void require_same(const struct relay *seen, struct relay skipped)
+{
+	name_check_skip_server(skipped.check, skipped.missed);
+	REQUIRE(skipped.status == seen->status && skipped.cleared == seen->cleared);
+	REQUIRE(name_check_skippable(skipped.check) == name_check_skippable(seen->check));
+	release(&skipped);
+}
+
 static void check_port(uint16_t port, const char *data, size_t size)
 {
-	struct relay whole = converse(port, data, size, size),
-		     bytes = converse(port, data, size, 1);
+	struct relay whole = converse(port, data, size, size, 0),
+		     bytes = converse(port, data, size, 1, 0);
 
 	REQUIRE(whole.status == bytes.status);
 	REQUIRE(name_check_protocol(whole.check) == name_check_protocol(bytes.check));
@@ -99,10 +133,10 @@ static void check_port(uint16_t port, const char *data, size_t size)
 	REQUIRE(port == 80 ? whole.cleared == bytes.cleared : whole.cleared <= bytes.cleared);
 	if (whole.status != NAME_CHECK_DONE)
 		serve(bytes.sent, bytes.cleared);
-	name_check_free(whole.check);
-	name_check_free(bytes.check);
-	free(whole.sent);
-	free(bytes.sent);
+	require_same(&bytes, converse(port, data, size, 1, 3));
+	require_same(&bytes, converse(port, data, size, 1, UINT64_MAX));
+	release(&whole);
+	release(&bytes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
