@@ -39,6 +39,7 @@ struct pump {
 	int from, to;
 	uint64_t most;
 	struct pump_result result;
+	bool waited; /* since bytes last moved */
 	char rest[CHUNK];
 };
 
@@ -59,8 +60,11 @@ static void await(int fd, char word)
 			abort();
 }
 
-/* After a splice that moved nothing. Returns whether to try again. */
-static bool wait_for(const struct pump *pump, int fd, short events, int *errnum)
+/*
+ * After a splice that moved nothing. Returns whether to try again, which is only once: at an urgent
+ * byte, poll() says yes for good and splice() says no.
+ */
+static bool wait_for(struct pump *pump, int fd, short events, int *errnum)
 {
 	struct pollfd watched[] = { { fd, events, 0 }, { pump->own_end, POLLIN, 0 } };
 
@@ -68,6 +72,9 @@ static bool wait_for(const struct pump *pump, int fd, short events, int *errnum)
 		*errnum = errno;
 		return false;
 	}
+	if (pump->waited)
+		return false;
+	pump->waited = true;
 	return poll(watched, COUNT_OF(watched), PATIENCE_MS) > 0 && !watched[1].revents;
 }
 
@@ -80,6 +87,7 @@ static bool fill(struct pump *pump)
 
 	if (n < 0)
 		return wait_for(pump, pump->from, POLLIN, &result->read_errnum);
+	pump->waited = false;
 	result->taken += n;
 	result->left = n;
 	return n > 0;
@@ -92,6 +100,7 @@ static bool drain(struct pump *pump)
 
 	if (n < 0)
 		return wait_for(pump, pump->to, POLLOUT, &result->write_errnum);
+	pump->waited = false;
 	result->left -= n;
 	return true;
 }
@@ -102,6 +111,7 @@ static void serve_loan(struct pump *pump)
 	int64_t end = clock_monotonic_ms() + LOAN_MS;
 
 	*result = (struct pump_result){ .rest = pump->rest };
+	pump->waited = false;
 	while (!pump->recalled && clock_monotonic_ms() < end &&
 	       (result->left ? drain(pump) : fill(pump)))
 		continue;

@@ -58,7 +58,7 @@ load network
 	END
 	await_client flowing
 	change revoke api.example.com
-	wait "$client"
+	wait "${client?}"
 }
 
 @test "a session's burst of connections shares a lookup, which no other session sees" {
@@ -72,4 +72,21 @@ load network
 	session --allow burst.example.org
 	cannot_reach burst.example.org
 	was_refused burst.example.org 80 'it leads to 127.0.0.1'
+}
+
+@test "urgent bytes in a flow at full speed lose nothing round them" {
+	session --allow 203.0.113.10
+	in_python <<-'END'
+		from concurrent.futures import ThreadPoolExecutor
+		pieces = [os.urandom(1 << 20) for _ in range(6)]
+		def send():
+		    for piece in pieces:
+		        connection.sendall(piece)
+		        connection.send(b"!", socket.MSG_OOB)
+		    connection.shutdown(socket.SHUT_WR)
+		with connect("203.0.113.10", 7) as connection, ThreadPoolExecutor(1) as sender:
+		    sender.submit(send)
+		    # TCP leaves an urgent byte in the stream if the next one overtakes it.
+		    assert read_all(connection).replace(b"!", b"") == b"".join(pieces).replace(b"!", b"")
+	END
 }
