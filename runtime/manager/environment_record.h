@@ -6,7 +6,7 @@
 
 #include "runtime/manager/environment_store.h"
 
-/* What `name` means to the caller. */
+/* What `name` means to the caller. The row's `document` may be shared: change nothing in it. */
 json_t *environment_record_find(struct manager *manager, const struct caller *caller,
 				const char *name, struct error *err);
 

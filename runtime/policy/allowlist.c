@@ -172,8 +172,10 @@ static int add_allowed(struct allowlist *list, enum list_side bound, const struc
 	for (size_t i = 0; i < allowlist_count(other, LIST_ALLOW); i++) {
 		const struct host_pattern *entry = allowlist_entry(other, LIST_ALLOW, i);
 
-		if (!allowlist_covers(list, bound, entry) &&
-		    allowlist_add_pattern(list, bound, entry, err) < 0)
+		/* An address may turn out to be the host's own, which nothing wider grants. */
+		if (entry->kind != PATTERN_NETWORK && allowlist_covers(list, bound, entry))
+			continue;
+		if (allowlist_add_pattern(list, bound, entry, err) < 0)
 			return -1;
 	}
 	return 0;
