@@ -7,6 +7,7 @@
 
 #include "runtime/base/file.h"
 #include "runtime/base/text.h"
+#include "runtime/confine/privilege.h"
 
 /* What one session takes of a limit, and what the manager and its helpers need besides. */
 struct need {
@@ -68,11 +69,17 @@ static void consider_cgroup_and_parents(struct host_room *room, const char *cgro
 struct host_room host_room_measure(const struct cgroup_tree *cgroups)
 {
 	struct host_room room = { .sessions = UINT64_MAX };
-	struct rlimit files = { 0 };
+	struct rlimit files = { 0 }, tasks = { RLIM_INFINITY, RLIM_INFINITY };
 
 	getrlimit(RLIMIT_NOFILE, &files);
 	consider(&room, "the limit on open files (`ulimit -Hn`, LimitNOFILE=)", files.rlim_max,
 		 &descriptors);
+
+	/* Without root, every session's processes count as the manager's user's. */
+	if (privilege_held()->rootless)
+		getrlimit(RLIMIT_NPROC, &tasks);
+	consider(&room, "the limit on a user's processes (`ulimit -u`, LimitNPROC=)",
+		 tasks.rlim_cur, &processes);
 	for (size_t i = 0; i < COUNT_OF(sysctls); i++)
 		consider(&room, sysctls[i].name, read_limit(sysctls[i].path), sysctls[i].need);
 	if (cgroups && cgroups->top.paths[CGROUP_PIDS])

@@ -62,19 +62,22 @@ void node_set_draining(struct manager *manager, bool draining)
 	manager->draining = draining;
 }
 
-static struct amounts capacity_of(const struct manager *manager)
+static struct amounts capacity_of(const struct manager *manager, const struct amounts *used)
 {
 	struct amounts capacity = config_capacity(manager->config);
+	uint64_t room = manager->room.sessions;
 
-	capacity.of[RESOURCE_SESSIONS] =
-		MIN(capacity.of[RESOURCE_SESSIONS], manager->room.sessions);
+	/* A full node is sent no create, so nothing else would notice a raised limit. */
+	if (used->of[RESOURCE_SESSIONS] >= room)
+		room = host_room_measure(&manager->cgroups).sessions;
+	capacity.of[RESOURCE_SESSIONS] = MIN(capacity.of[RESOURCE_SESSIONS], room);
 	return capacity;
 }
 
 unsigned node_free_percent(const struct manager *manager)
 {
 	struct amounts used = tenant_session_usage(manager, NULL);
-	struct amounts capacity = capacity_of(manager);
+	struct amounts capacity = capacity_of(manager, &used);
 	unsigned least = 100;
 
 	if (manager->stopping || manager->draining || !declared_is_ready(manager->declared))
@@ -92,7 +95,7 @@ unsigned node_free_percent(const struct manager *manager)
 json_t *node_describe(const struct manager *manager)
 {
 	struct amounts used = tenant_session_usage(manager, NULL);
-	struct amounts capacity = capacity_of(manager);
+	struct amounts capacity = capacity_of(manager, &used);
 	const struct session *session;
 	json_int_t sessions = 0;
 

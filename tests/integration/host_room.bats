@@ -44,6 +44,8 @@ fill_up() {
 	new_root
 	(echo 0 >"$cgroup/tasks" && exec sessionctl image import "$BUSYBOX_TAR" --name busybox)
 	fill_up 3 pids.max
+	assert_json '.free_percent == 0' "$(api GET /v1/node)"
 	echo max >"$cgroup/pids.max"
+	assert_json '.free_percent > 0' "$(api GET /v1/node)"
 	sessionctl create --image busybox
 }
