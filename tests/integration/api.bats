@@ -189,7 +189,7 @@ try:
     print(s.recv(12).decode())
 except ConnectionError:
     pass'
-	prints 'HTTP/1.1 200' python3 -c "$ask" 0
+	prints 'HTTP/1.1 200' python3 -c "$ask" "$EUID"
 	prints '' python3 -c "$ask" 65534
 }
 

@@ -36,13 +36,12 @@ spent() {
 }
 
 @test "spent CPU time ends every process and refuses commands, and leaves the files" {
-	local id uid
+	local id
 	id=$(create '"budget": {"cpu": "500ms"}')
-	uid=$(sessionctl inspect --json "$id" | jq .first_uid)
 	sessionctl exec "$id" sh -c 'echo kept >/tmp/f; setsid sleep 100 &'
 	run -137 sessionctl exec "$id" sh -c 'while true; do true; done'
 	assert_output --partial 'budget of CPU time is spent'
-	eventually prints 1 pgrep -c -u "$uid"
+	eventually prints 1 running_in "$id"
 	kill_manager
 	run -125 sessionctl exec "$id" true
 	assert_output --partial 'cpu is limited to 0.5 s'

@@ -11,6 +11,7 @@ setup_file() {
 		image "$BUSYBOX_TAR"
 	skopeo copy -q --insecure-policy oci:image oci:named:latest
 	umoci unpack --image named:latest bundle
+	give_to_user bundle
 	jq '.process.terminal = false' bundle/config.json >original.json
 }
 
@@ -79,7 +80,8 @@ in_bundle() {
 	run -0 --separate-stderr sessionctl run --bundle bundle -- sh -c "$script"
 	assert_output "$expected"
 	assert_line --regexp '^Seccomp:.2'
-	assert_line '0 65536 0'
+	((EUID != 0)) || assert_line '0 65536 0'
+	((EUID == 0)) || assert_line '1 65535 0'
 	for key in 'mounts: /data' hooks network process.{noNewPrivileges,rlimits,user.additionalGids} \
 		linux.{namespaces,sysctl,uidMappings,devices,seccomp}; do
 		assert_stderr --partial "$key is not honoured"

@@ -60,8 +60,8 @@ refused() {
 	chmod 700 out
 	run -0 sessionctl cp s:/d/. out
 	assert_output --partial 'left out: 1'
-	prints $'out 700 0\nout/d 700 0\nout/f 755 0\nout/kept 644 0' \
-		eval "find out -printf '%p %m %U\n' | sort"
+	prints $'out 700\nout/d 700\nout/f 755\nout/kept 644' \
+		eval "find out -uid $EUID -printf '%p %m\n' | sort"
 }
 
 @test "the session does not choose the name" {

@@ -119,7 +119,8 @@ describe() (
 	run -0 sessionctl cp "$s:d" d
 	assert_output --partial 'special files left out: 2'
 	sessionctl cp "$s:d/f" f
-	prints $'755 0 0 d\n755 0 0 d/f\n755 0 0 f' find d f -printf '%m %U %G %p\n'
+	prints $'755 d\n755 d/f\n755 f' find d f -printf '%m %p\n'
+	prints '' find d f ! -uid "$EUID" -o ! -gid "$(id -g)"
 }
 
 @test "an upload that does not fit says so, and changes nothing" {

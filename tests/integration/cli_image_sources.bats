@@ -30,11 +30,11 @@ make_layout() {
 	make_root root
 	echo one >root/etc/note
 	chown 1234:567 root/etc/note
-	chmod 4750 root/etc/note
+	chmod 4754 root/etc/note
 	run -0 --separate-stderr sessionctl image import root/
 	assert_stderr 'sessionctl: the image is named root'
 	prints "$output" sessionctl image import -q ./root
-	prints '1234 567 4750' sessionctl run --image root -- stat -c '%u %g %a' /etc/note
+	prints '1234 567 4754' sessionctl run --image root -- stat -c '%u %g %a' /etc/note
 	prints one on_terminal 24x80 -- sessionctl run --image ./root -- cat /etc/note
 
 	cp -p root/etc/note before
@@ -150,6 +150,7 @@ make_layout() {
 @test "what umoci unpacks runs as a bundle" {
 	make_layout
 	umoci unpack --image oci:app b
+	give_to_user b
 	run -0 sessionctl run -n -q --bundle b
 	assert_output --partial greetings
 }

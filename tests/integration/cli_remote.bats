@@ -21,8 +21,9 @@ fails() {
 }
 
 @test "the lean program loads none of the large libraries" {
+	run -0 ldd "$BUILD/sessionctl-full"
+	assert_output --partial libssl
 	run -0 ldd "$BUILD/sessionctl"
-	assert_output --partial libjansson
 	refute_output --regexp 'libssl|libcrypto|libarchive|libyaml|libidn'
 }
 

@@ -6,6 +6,7 @@ load ../lib/harness
 setup_file() { :; }
 
 setup() {
+	needs_root "it makes a test network of its own"
 	export TESTNET_PARENT=$BATS_TEST_TMPDIR/parent
 	mkdir "$TESTNET_PARENT"
 	before=$(leftovers)

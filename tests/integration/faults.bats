@@ -61,6 +61,7 @@ create_fails_cleanly() {
 	truncate -s 32M "$disk"
 	mkfs.ext4 -q -m 0 "$disk"
 	mount -o loop "$disk" "$SESSIONCTL_ROOT"
+	give_to_user "$SESSIONCTL_ROOT"
 	sessionctl image import "$BUSYBOX_TAR" --name busybox
 	id=$(sessionctl create --image busybox)
 	pid=$(sessionctl inspect --json "$id" | jq .pid)

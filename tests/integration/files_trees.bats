@@ -51,7 +51,7 @@ with tarfile.open("python.tar", "w") as archive: archive.add("odd", ".")'
 		for user in 0 1000; do
 			files 200 PUT "/tree?path=$kind$user/copy&user=$user" -T "$kind.tar"
 			mkdir "$kind$user"
-			fetch "/tree?path=$kind$user/copy&user=$user" | tee back.tar | tar -C "$kind$user" -x
+			fetch "/tree?path=$kind$user/copy&user=$user" | tee back.tar | tar -C "$kind$user" -xp
 			diff -a <(facts odd) <(facts "$kind$user")
 		done
 	done

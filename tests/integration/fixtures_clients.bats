@@ -43,7 +43,7 @@ compile() {
 inner_bats() {
 	env -i PATH="$BUILD:/usr/bin:/bin" "${@:2}" BATS_LIB_PATH="$BATS_LIB_PATH" TMPDIR="$TMPDIR" \
 		REDIS_IMAGE="$REDIS_IMAGE" SESSIOND_CGROUP_PARENT="${SESSIOND_CGROUP_PARENT-}" \
-		SESSIONCTL_FIXTURE_PARENT="$SESSIONCTL_FIXTURE_PARENT" bats --tap "$1" 3>&-
+		SESSIONCTL_FIXTURE_PARENT="$SESSIONCTL_FIXTURE_PARENT" HOME="$HOME" bats --tap "$1" 3>&-
 }
 
 @test "the library has a versioned name, and exports what its header declares and no more" {

@@ -91,7 +91,7 @@ stall_import() {
 
 @test "a full disk is an error, and the space is free again" {
 	new_root
-	mount -t tmpfs -o size=8M,mode=700 small "$SESSIONCTL_ROOT"
+	mount -t tmpfs -o size=8M,mode=700,uid="$EUID" small "$SESSIONCTL_ROOT"
 	start_manager
 	make_tar 'file etc/a' >small.tar
 	run sessionctl image import small.tar

@@ -103,13 +103,12 @@ hog() {
 }
 
 @test "a timeout ends hundreds of busy processes under a small CPU limit" {
-	local id uid
+	local id
 	id=$(sessionctl create --image busybox --cpus 0.3)
-	uid=$(sessionctl inspect --json "$id" | jq .first_uid)
 	run -124 sessionctl exec --timeout 2s "$id" sh -c \
 		'for i in $(seq 200); do setsid sh -c "sleep 1; while true; do true; done" & done; wait'
 	refute_output --partial 'may still be running'
-	not pgrep -u "$uid" -x sh
+	prints 0 running_in "$id" -x sh
 	prints 0 sessionctl exec "$id" awk '{ print $19 }' /proc/self/stat
 }
 

@@ -10,6 +10,11 @@ running() {
 	pgrep -cxf -- "$1" || (($? == 1))
 }
 
+# running_in SESSION [PGREP OPTION...]: how many processes it has, counting its init.
+running_in() {
+	pgrep -c --nslist pid --ns "$(sessionctl inspect --json "$1" | jq .pid)" "${@:2}" || (($? == 1))
+}
+
 # ends_with STATUS PID: waits for a background job, but not for ever.
 ends_with() {
 	local code=0

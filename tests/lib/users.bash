@@ -93,6 +93,11 @@ hand_over_to_user() {
 		env -u SESSIOND_CGROUP_PARENT "HOME=$USER_HOME" "PATH=$TESTNET/bin:$PATH")
 }
 
+# give_to_user PATH...: an ordinary user's sessionctl cannot read what others keep private.
+give_to_user() {
+	((EUID == 0)) || chown -hR "$EUID:$EUID" "$@"
+}
+
 # needs_root REASON: skips a test when the suite runs as an ordinary user.
 needs_root() {
 	((EUID == 0)) || skip "needs real root: $1"
