@@ -944,7 +944,10 @@ paths:
                   url: {type: string}
                   code: {type: string}
                   expires_at: {$ref: "#/components/schemas/Time"}
-                  console: {type: object, properties: {reason: {enum: [ttl, unused]}}}
+                  console:
+                    type: object
+                    additionalProperties: false
+                    properties: {reason: {enum: [ttl, unused]}}
         default: {$ref: "#/components/responses/Error"}
   /v1/node:
     get:

@@ -269,6 +269,8 @@ static int serve_move(struct call *call, struct error *err)
 
 	if (!job)
 		return -1;
+	if (!job->given_to)
+		return error_set(err, ERROR_INVALID, "destination: no path is given");
 	return start(job,
 		     (struct file_request){ .verb = FILE_MOVE, .to = job->to, .replace = true },
 		     reply_entry, err);
