@@ -29,6 +29,10 @@ both() {
 }
 
 @test "server-filesystem works in its folder, and nowhere else even when told that it may" {
+	local example=$REPO/docs/examples/laptop server
+	cp "$example/srt-settings.json" "$WRAP_HOME/.srt-settings.json"
+	mapfile -t server < <(jq -r '.mcpServers.files | .command, .args[]' "$example/mcp.json")
+	PATH=$PATH:$NODE_TESTS/node_modules/.bin
 	echo hello >notes.txt
 	run -0 --separate-stderr as_caller node "$NODE_TESTS/wrapped-filesystem.js" "$(jq -n '[
 		["read_text_file", {path: "\(env.PWD)/notes.txt"}],
@@ -37,13 +41,24 @@ both() {
 		["read_text_file", {path: "\(env.WRAP_HOME)/.ssh/key"}],
 		["write_file", {path: "\(env.WRAP_HOME)/other/new.txt", content: "x"}],
 		["write_file", {path: "\(env.PWD)/.mcp.json", content: "x"}]]')" \
-		sessionctl wrap "$NODE_TESTS/node_modules/.bin/mcp-server-filesystem" "$WRAP_HOME"
+		"${server[@]}" "$WRAP_HOME"
 	assert_line -n 0 'ok hello'
 	assert_line -n 3 --partial 'error EACCES'
 	assert_line -n 4 --partial 'error EROFS'
 	assert_line -n 5 --partial 'error EACCES'
 	assert_equal "$(cat new.txt notes.txt)" madereplaced
 	assert_equal "$(find . ../other -type f | sort)" $'./new.txt\n./notes.txt'
+}
+
+@test "the commands of docs/laptop.md do as it says" {
+	local command verdicts=''
+	cp "$REPO/docs/examples/laptop/srt-settings.json" "$WRAP_HOME/.srt-settings.json"
+	while read -r command; do
+		run as_caller bash -c "$command" </dev/null
+		verdicts+="$status "
+	done < <(grep '^ *sessionctl wrap ' "$REPO/docs/laptop.md")
+	assert_equal "$verdicts" '0 2 1 0 22 '
+	assert_output --partial 'refused example.org:80: not on this'
 }
 
 @test "srt agrees: no settings file" {
