@@ -36,10 +36,10 @@ struct pump {
 	void *context;
 	atomic_bool recalled;
 
+	bool waited; /* since bytes last moved */
 	int from, to;
 	uint64_t most;
 	struct pump_result result;
-	bool waited; /* since bytes last moved */
 	char rest[CHUNK];
 };
 
