@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { chromium } from "playwright-core";
 
 export function launch() {
-  const found = () => execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  const found = () => execFileSync("sh", ["-c", "command -v chromium-headless-shell || command -v chromium"], { encoding: "utf8" }).trim();
   return chromium.launch({
     executablePath: process.env.CHROMIUM || found(),
     args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
