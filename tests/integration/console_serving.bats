@@ -92,7 +92,7 @@ fake_browser() {
 	open_console
 	eventually test -s "$OUT.arguments"
 	file=$(<"$OUT.arguments")
-	prints "600 root" stat -c '%a %U' "$file"
+	prints "600 $(id -un)" stat -c '%a %U' "$file"
 	grep -qF "$URL#code=$CODE" "$file"
 	with "$CODE" GET /v1/sessions -f
 	eventually test ! -e "$file"
@@ -107,6 +107,7 @@ fake_browser() {
 }
 
 @test "under sudo, the file and the browser are the user's" {
+	needs_root "it stands in for sudo"
 	local folder
 	folder=$(mktemp -d -p /tmp)
 	chmod 1777 "$folder"
