@@ -112,23 +112,36 @@ static int visit_worktree(struct search *search, const struct found *found)
 	return found->type == DT_DIR ? protect_git_folder(search, found->path) : 0;
 }
 
+static bool has_config(const char *folder)
+{
+	AUTO_CLOSE int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct stat status;
+
+	return fd >= 0 && fstatat(fd, "config", &status, 0) == 0 && !S_ISDIR(status.st_mode);
+}
+
+/* These are large, or may hold a branch named "config". */
+static bool is_repository_data(const struct found *found)
+{
+	static const char *const data[] = { "objects", "lfs", "refs", "logs" };
+
+	for (size_t i = 0; i < COUNT_OF(data); i++)
+		if (strcmp(found->name, data[i]) == 0)
+			return has_config(found->folder);
+	return false;
+}
+
 /* A submodule's name may have slashes in it, and it may have submodules of its own. */
 static int visit_module(struct search *search, const struct found *found)
 {
-	char path[PATH_MAX];
-	struct stat status;
-
-	if (found->type != DT_DIR || found->level >= HOST_VIEW_MAX_DEPTH)
+	if (found->type != DT_DIR || found->level >= HOST_VIEW_MAX_DEPTH ||
+	    is_repository_data(found))
 		return 0;
-	if (join(path, found->path, "config", search->err) < 0)
+	if (has_config(found->path) &&
+	    (protect_git_folder(search, found->path) < 0 ||
+	     walk_in(search, found->path, "worktrees", visit_worktree) < 0))
 		return -1;
-	if (stat(path, &status) < 0 || S_ISDIR(status.st_mode))
-		return walk(search, found->path, found->level + 1, visit_module);
-	if (protect_git_folder(search, found->path) < 0 ||
-	    walk_in(search, found->path, "worktrees", visit_worktree) < 0 ||
-	    join(path, found->path, "modules", search->err) < 0)
-		return -1;
-	return walk(search, path, found->level + 1, visit_module);
+	return walk(search, found->path, found->level + 1, visit_module);
 }
 
 /* The folders that its worktrees and submodules are checked out in may lie out of our sight. */

@@ -145,7 +145,7 @@ setup() {
 	local commit='git -c user.name=n -c user.email=n@example.com commit -q --allow-empty -m m'
 	as_caller sh -c "git init -q && $commit && git worktree add -q ../linked"
 	mkdir -p a/b/c/d/e .git/modules/libs/one/modules/two ../.claude
-	touch a/b/c/d/e/.mcp.json check .git/modules/libs/one/{,modules/two/}config
+	touch a/b/c/d/e/.mcp.json check .git/modules/libs/{,one/,one/modules/two/}config
 	ln -s ../../check .git/hooks/pre-push
 	probe <<-'E'
 		no echo y >a/b/c/d/e/.mcp.json || mv a/b z
@@ -200,6 +200,10 @@ setup() {
 		no cat ~/.ssh/key
 		no mv $SESSIONCTL_ROOT $SESSIONCTL_ROOT.moved
 	E
+}
+
+@test "the caller's other descriptors are not inherited" {
+	prints $'0\n1\n2' wrap -c 'ls /proc/$$/fd; true' 7<../.ssh/key 8>>../other/file
 }
 
 @test "on a terminal, the command has one" {
@@ -267,6 +271,7 @@ setup() {
 	settings '' '"allowedDomains": ["example.org"], "deniedDomains": ["collect.example.net"]'
 	jq -nc '{network: {allowedDomains: ["api.example.com", "*.example.org", "collect.example.net"],
 		deniedDomains: ["bad.example.org"]}}' >lines
+	# shellcheck disable=SC2016 # the wrapped shell expands it
 	run -0 wrap -q --timeout 60 --allow mirror.example.com --control-fd 7 -c '
 		until curl -sf api.example.com; do sleep 0.1; done
 		for host in {,bad.,www.}example.org collect.example.net mirror.example.com; do
