@@ -70,3 +70,55 @@ no_cgroups_left() {
 	sessionctl shutdown
 	eventually no_cgroups_left
 }
+
+# The units as `make install` fills them in. This guest has no journal, and no sysinit.target to wait for.
+install_units() {
+	local from=/repo/scripts/packaging to=/etc/systemd/system unit
+	mkdir -p /opt && ln -sfn /repo/build /opt/bin
+	sed 's|@PREFIX@|/opt|; s| @OPTIONS@||' "$from/sessiond.service.in" >"$to/sessiond.service"
+	cp "$from/sessiond-sessions.service" "$to"
+	for unit in sessiond sessiond-sessions; do
+		printf '%s\n' '[Unit]' DefaultDependencies=no '[Service]' StandardOutput=append:/tmp/service.log |
+			install -D -m 644 /dev/stdin "$to/$unit.service.d/guest.conf"
+	done
+	systemctl daemon-reload
+}
+
+is_the_service() {
+	prints active systemctl is-active sessiond
+	prints "$(manager_pid)" systemctl show -P MainPID sessiond
+}
+
+@test "under the installed service, a session keeps its files and limits through a restart, a crash and a stop" {
+	SESSIONCTL_ROOT=/var/lib/sessiond
+	install_units
+	systemctl start sessiond || fail "$(systemctl status 'sessiond*'; cat /tmp/service.log)"
+	is_the_service
+	create_limited
+	sessionctl exec limited -- touch kept
+	old=$(manager_pid)
+
+	systemctl restart sessiond
+	gone "$old"
+	systemctl daemon-reload
+	systemctl reload sessiond
+	is_the_service
+	limits_hold_under '^/system.slice/sessiond-sessions.service/'
+
+	kill_manager
+	eventually prints 1 systemctl show -P NRestarts sessiond
+	eventually api GET /healthz
+	eventually prints active systemctl is-active sessiond
+
+	systemctl stop sessiond
+	eventually not pgrep -x session-gateway
+	sessionctl exec limited -- test -e kept 3>&-
+	systemctl start sessiond
+	is_the_service
+	sessionctl exec limited -- test -e kept
+	limits_hold_under '^/system.slice/sessiond-sessions.service/'
+
+	sessionctl shutdown
+	systemctl stop sessiond-sessions
+	eventually no_cgroups_left
+}
