@@ -6,6 +6,7 @@
 #include "images/store.h"
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
+#include "runtime/confine/privilege.h"
 #include "runtime/manager/build.h"
 #include "runtime/manager/declared.h"
 #include "runtime/manager/image_catalog.h"
@@ -86,8 +87,11 @@ static int start_network(struct manager *manager, struct error *err)
 struct manager *manager_open(struct event_base *base, const struct state_directory *state,
 			     const struct config *config, struct error *err)
 {
-	struct manager *manager = malloc(sizeof(*manager));
+	if (config->first_id != ID_POOL_DEFAULT_FIRST &&
+	    privilege_need_real_root("the ranges that ids.first chooses", err) < 0)
+		return NULL;
 
+	struct manager *manager = malloc(sizeof(*manager));
 	if (!manager) {
 		error_sys(err, "cannot start the manager");
 		return NULL;

@@ -179,16 +179,21 @@ configured() {
 	assert_json '.seq == 2' "$(sessionctl events --json "$kept")"
 }
 
-@test "the config file sets capacity, default limits, ids and the synthetic range" {
+@test "the config file sets the sessions' ids" {
+	needs_root "an ordinary user's ids come from /etc/subuid"
+	configured 'ids: {first: 1342177280, ranges: 8}'
+	assert_json '.first_uid >= 1342177280 and .first_uid < 1342177280 + 8 * 65536' \
+		"$(sessionctl create --json --image busybox)"
+}
+
+@test "the config file sets capacity, default limits and the synthetic range" {
 	configured '
 capacity: {sessions: 2, memory: 1G}
 defaults: {limits: {memory: 64M}}
-ids: {first: 1342177280, ranges: 8}
 network: {synthetic_range: 100.100.0.0/16}'
 	run -0 api POST /v1/sessions -d '{"image": "busybox", "network": {"allow": ["api.example.com"]},
 		"limits": {"pids": 9, "memory": null}}'
-	assert_json '.limits == {memory: 67108864, cpus: null, pids: 9} and
-		.first_uid >= 1342177280 and .first_uid < 1342177280 + 8 * 65536'
+	assert_json '.limits == {memory: 67108864, cpus: null, pids: 9}'
 	run -0 sessionctl exec "$(jq -r .id <<<"$output")" wget -O- http://api.example.com/
 	assert_output --regexp '\(100\.100\..*hello from'
 

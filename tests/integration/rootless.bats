@@ -106,6 +106,11 @@ main_job() {
 	assert_output --partial 'the default memory limit is not enforced'
 	run -1 ctl volume create data
 	assert_output --partial 'volumes need a manager that runs as root'
+	ctl shutdown
+	echo 'ids: {first: 1342177280}' >"$SESSIONCTL_ROOT/config.yaml"
+	chmod 644 "$SESSIONCTL_ROOT/config.yaml"
+	run -1 ctl ls
+	assert_output --partial 'ids.first chooses need a manager that runs as root'
 }
 
 @test "a gateway that has to be the user has no capability, and none of the user's files" {
