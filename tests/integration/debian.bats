@@ -33,7 +33,9 @@ publish_package() {
 		#!/bin/sh -e
 		useradd --system greeter
 		install -d -o greeter /var/lib/greeter
-		perl -e 'rename "/etc/skel", "/etc/skel.old" or die \$!'
+		# Without root, an image's folder moves only by being copied.
+		[ $EUID != 0 ] || exec perl -e 'rename "/etc/skel", "/etc/skel.old" or die \$!'
+		mv /etc/skel /etc/skel.old
 	END
 	printf '#!/bin/sh\necho hello from the package\n' >"$tree/usr/bin/greeter"
 	chmod -R u=rwx,go=rx "$tree"

@@ -232,7 +232,9 @@ send() {
 		((seed % 3 == 0)) || sessionctl image rm other
 		umoci unpack --image random:random bundle
 		eventually prints '' work_in_progress
-		diff <(env -C bundle/rootfs busybox sh -c "$(listing a b c d z)") \
+		# Folders that no layer lists belong to whoever ran umoci.
+		diff <(env -C bundle/rootfs busybox sh -c "$(listing a b c d z)" |
+			sed "s/ $EUID:$EUID\$/ 0:0/") \
 			<(in_image random "$(listing a b c d z)")
 		sessionctl image rm random
 		cd "$BATS_TEST_TMPDIR"

@@ -112,7 +112,9 @@ print(requests.get('https://$host/').text, end='')"
 	run cat "/proc/$pid/status"
 	assert_line $'CapEff:\t0000000000000000'
 	assert_line $'Seccomp:\t2'
-	(($(ps -o uid= -p "$pid") != 0 && $(ps -o uid= -p "$pid") != $(ps -o uid= -p "$(gateway_pid)")))
+	(($(ps -o uid= -p "$pid") != EUID))
+	# An ordinary user's helpers share a uid.
+	((EUID != 0 || $(ps -o uid= -p "$pid") != $(ps -o uid= -p "$(gateway_pid)")))
 	prints "" ls -A "/proc/$pid/root/"
 	[[ $(readlink "/proc/$pid/ns/net") != "$(readlink /proc/self/ns/net)" ]]
 

@@ -109,7 +109,8 @@ hog() {
 		'for i in $(seq 200); do setsid sh -c "sleep 1; while true; do true; done" & done; wait'
 	refute_output --partial 'may still be running'
 	prints 0 running_in "$id" -x sh
-	prints 0 sessionctl exec "$id" awk '{ print $19 }' /proc/self/stat
+	# Only real root's manager can raise a priority, so only there is it reset.
+	prints "$((EUID == 0 ? 0 : $(nice)))" sessionctl exec "$id" awk '{ print $19 }' /proc/self/stat
 }
 
 @test "TCP buffers count against memory" {

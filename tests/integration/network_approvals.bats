@@ -191,7 +191,7 @@ start_curl() {
 	session_with '{"budget": {"cpu": "500ms"}}' --unlisted ask
 	start_curl http://api.example.com/
 	run -137 inside sh -c 'while true; do true; done'
-	ends_with 137 "$client"
+	eventually gone "$client" # it may read its refusal before it is killed
 	has_requests 0
 	has_event approval.decided '.decision == "withdrawn"'
 	refute_dns_saw

@@ -237,9 +237,10 @@ held_by_gateway() {
 	eventually inside test -e /tmp/flooding
 	flooder=$id
 	session --allow '*.example.org'
+	# A gateway that is kept from the CPU can lose a datagram. Any resolver asks again.
 	in_python <<-'END'
 		for n in range(50):
-		    assert echoes(ask_udp(query(f"n{n}.example.org"))[1])
+		    assert echoes(ask_udp(query(f"n{n}.example.org"), repeats=2)[1])
 	END
 	id=$flooder
 	inside pgrep python3

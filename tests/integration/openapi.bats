@@ -32,6 +32,7 @@ setup_file() {
 }
 
 @test "every documented reply is drawn from the manager, and has exactly the documented form" {
+	needs_root "the tour makes a volume"
 	TOKEN=$(api POST /v1/tokens -d '{"tenant": "operator"}' | jq -er .token) \
 		python3 "$REPO/tests/lib/openapi_tour.py"
 }

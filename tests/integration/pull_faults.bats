@@ -115,7 +115,8 @@ start_hanging_pull() {
 	assert_line --regexp '^CapBnd:\s+0+$'
 	assert_line --regexp '^NoNewPrivs:\s+1$'
 	assert_line --regexp '^Seccomp:\s+2$'
-	prints "$puller" pgrep -u "$(ps -o uid= -p "$puller" | tr -d ' ')"
+	# An ordinary user's helpers share a uid.
+	((EUID != 0)) || prints "$puller" pgrep -u "$(ps -o uid= -p "$puller" | tr -d ' ')"
 	run -0 find "/proc/$puller/root/" -type f -printf '%f\n'
 	prints 'authorities.pem host.conf hosts nsswitch.conf resolv.conf' xargs < <(sort <<<"$output")
 	run -1 grep -a sesame "/proc/$puller"/{cmdline,environ}

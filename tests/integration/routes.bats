@@ -93,20 +93,19 @@ waiting_approval() {
 	api GET /v1/approvals | jq -er '.data[0].id'
 }
 
-setup() {
-	needs_root "the victim has a volume"
-	reset_hosts
+# An ordinary user's manager has no volumes.
+servable_requests() {
+	requests | awk -F'|' -v uid="$EUID" 'uid == 0 || $1 !~ /\/volumes/'
 }
 
 setup_file() {
-	((EUID == 0)) || return 0
 	start_manager --listen "$API_ADDRESS"
 	VICTIM=$(add_tenant victim)
 	TOKEN_ID=$(as "$VICTIM" GET /v1/tokens -f | jq -r '.data[0].id')
 	DIGEST=$(cat "$BUSYBOX_TAR" <(head -c 512 /dev/zero) |
 		as "$VICTIM" POST '/v1/images?name=victim-image' -f -T - | jq -r .digest)
 	as "$VICTIM" PUT /v1/environments/victim-env -f -d '{"image": "victim-image"}'
-	as "$VICTIM" POST /v1/volumes -f -d '{"name": "victim-volume", "size": "16M"}'
+	((EUID != 0)) || as "$VICTIM" POST /v1/volumes -f -d '{"name": "victim-volume", "size": "16M"}'
 	as "$VICTIM" PUT /v1/secrets/victim_key -f -d '{"value": "value", "hosts": ["api.example.com"]}'
 	sessionctl image import "$BUSYBOX_TAR" --name busybox
 	SESSION=$(as "$VICTIM" POST /v1/sessions -f \
@@ -164,7 +163,7 @@ victims_state() {
 		ask "$expected" "$stranger" "$route" "$path" "$body"
 		refute_output --partial 'no route'
 		((expected >= 400)) || refute_output --regexp "victim|$SESSION|$DIGEST|$TOKEN_ID"
-	done < <(requests)
+	done < <(servable_requests)
 	prints "$before" victims_state
 }
 
@@ -174,7 +173,7 @@ victims_state() {
 		if [[ $route == GET* && $route != */ports/* && $expected == 404 ]]; then
 			gets 200 "$VICTIM" GET "$path" -o /dev/null
 		fi
-	done < <(requests)
+	done < <(servable_requests)
 }
 
 @test "a narrowed token reaches only its own session, and use_only changes nothing" {

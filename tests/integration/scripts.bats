@@ -95,6 +95,7 @@ passing_test() {
 }
 
 @test "a sanitizer report fails the run even if the test passed" {
+	needs_root "it makes a test network of its own"
 	cat >faulty.c <<-'END'
 		#include <stdlib.h>
 		int main(int argc, char **argv) { return argc > 1 ? 2147483646 + argc : !malloc(9); }

@@ -72,7 +72,7 @@ delegate_cgroups() {
 # sessionctl are reached through scripts that drop them all.
 hand_over_to_user() {
 	local name powers=+sys_admin,+net_admin,+net_raw,+net_bind_service,+sys_ptrace,+kill,+mknod
-	powers+=,+chown,+dac_override,+fowner,+setuid,+setgid,+setfcap,+sys_chroot
+	powers+=,+chown,+dac_override,+fowner,+fsetid,+setuid,+setgid,+setfcap,+sys_chroot
 	use_user "$SUITE_USER"
 	[[ -z $(own_v1_cgroups) ]] || delegate_cgroups "$TEST_UID"
 	mkdir "$TESTNET/bin"

@@ -1,6 +1,7 @@
 """Bare sockets, DNS and TLS by hand, for the network tests' sessions."""
 
 import errno
+import select
 import socket
 import struct
 
@@ -70,11 +71,14 @@ def read_reply(connection):
     return parse_reply(read_exactly(connection, size))
 
 
-def ask_udp(message, server=GATEWAY):
+def ask_udp(message, server=GATEWAY, repeats=0):
     with socket.socket(type=socket.SOCK_DGRAM) as connection:
         connection.settimeout(PATIENCE)
         connection.connect((server, 53))
         connection.send(message)
+        for _ in range(repeats):
+            if not select.select([connection], [], [], 5)[0]:
+                connection.send(message)
         return parse_reply(connection.recv(512))
 
 
