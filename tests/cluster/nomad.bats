@@ -37,10 +37,10 @@ create() {
 	for ((i = 0; i < $1; i++)); do sessionctl create --environment agent || return; done
 }
 
-# sdk UNAVAILABLE-ID
+# sdk UNAVAILABLE-ID [DEAD-NODE]
 sdk() {
 	E2B_API_URL=$SESSIONCTL_HOST E2B_SANDBOX_URL=$SESSIONCTL_HOST E2B_API_KEY=$SESSIONCTL_TOKEN \
-		node "$NODE_TESTS/e2b-cluster.js" "$1"
+		node "$NODE_TESTS/e2b-cluster.js" "$@"
 }
 
 nodes_of() {
@@ -211,5 +211,5 @@ setup() {
 
 	need_node 20
 	eventually prints DOWN statistic creates n1 status
-	prints 'n2 n3' sdk "$lost"
+	prints 'n2 n3' sdk "$lost" n1
 }

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 assert(process.env.E2B_API_URL && process.env.E2B_SANDBOX_URL, "unset, the SDK dials its vendor");
 const { Sandbox } = await import("e2b");
 
+const [unavailableId, deadNode] = process.argv.slice(2);
 const ids = [];
 for (let i = 0; i < 6; i++) {
   const sandbox = await Sandbox.create("agent", { metadata: { by: "sdk" } });
@@ -12,9 +13,12 @@ for (let i = 0; i < 6; i++) {
 }
 
 const listed = [];
-for (const pages = Sandbox.list({ query: { metadata: { by: "sdk" } } }); pages.hasNext; ) {
-  listed.push(...(await pages.nextItems()).map((each) => each.sandboxId));
+async function list() {
+  for (const pages = Sandbox.list({ query: { metadata: { by: "sdk" } } }); pages.hasNext; ) {
+    listed.push(...(await pages.nextItems()).map((each) => each.sandboxId));
+  }
 }
+await (deadNode ? assert.rejects(list, new RegExp(`node ${deadNode} did not answer`)) : list());
 assert.deepEqual(listed.sort(), [...ids].sort());
 
 for (const [i, id] of ids.entries()) {
@@ -25,5 +29,5 @@ for (const [i, id] of ids.entries()) {
 }
 
 // A 404 would make this resolve to false, as if the sandbox were gone.
-await assert.rejects(Sandbox.kill(process.argv[2]), /node unavailable/);
+await assert.rejects(Sandbox.kill(unavailableId), /node unavailable/);
 console.log([...new Set(ids.map((id) => id.slice(17)))].sort().join(" "));
