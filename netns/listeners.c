@@ -3,6 +3,8 @@
 #include <linux/filter.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <linux/netfilter/nfnetlink_log.h>
+#include <netinet/tcp.h>
+#include <string.h>
 
 #include "netns/layout.h"
 #include "netns/netlink.h"
@@ -35,6 +37,13 @@ static void enlarge_buffer(int fd)
 		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, sizeof(size));
 }
 
+static int listen_to_sessions(int fd)
+{
+	/* A veth has no bottleneck to find, so pacing as BBR does only costs time. */
+	setsockopt(fd, SOL_TCP, TCP_CONGESTION, "reno", strlen("reno"));
+	return tcp_socket_tune(fd) < 0 ? -1 : listen(fd, SOMAXCONN);
+}
+
 static int open_listener(const struct listener *listener)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
@@ -52,7 +61,7 @@ static int open_listener(const struct listener *listener)
 		return -1;
 	if (listener->type == SOCK_DGRAM)
 		enlarge_buffer(fd);
-	else if (tcp_socket_tune(fd) < 0 || listen(fd, SOMAXCONN) < 0)
+	else if (listen_to_sessions(fd) < 0)
 		return -1;
 	return take_fd(&fd);
 }

@@ -12,8 +12,8 @@ static void write_frame(struct exec_reply *reply, enum frame_type type, const vo
 
 	frame_encode_header(header, type, length);
 	http_begin_upgrade(reply->http, FRAME_PROTOCOL);
-	http_write(reply->http, header, sizeof(header));
-	http_write(reply->http, payload, length);
+	http_write_two(reply->http,
+		       (struct iovec[]){ { header, sizeof(header) }, { (void *)payload, length } });
 }
 
 static void write_json(struct exec_reply *reply, enum frame_type type, const json_t *value)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "runtime/api/http_parser.h"
 #include "runtime/manager/caller.h"
 
@@ -65,6 +67,9 @@ void http_begin_stream(struct http_connection *http, const char *type);
 void http_begin_upgrade(struct http_connection *http, const char *protocol);
 bool http_reply_has_begun(const struct http_connection *http);
 void http_write(struct http_connection *http, const void *data, size_t length);
+
+/* The same for two pieces. After an upgrade, what the socket takes at once is not copied. */
+void http_write_two(struct http_connection *http, const struct iovec pieces[2]);
 
 /* `prefix` and `suffix` go round the JSON, which is one line. */
 void http_write_json(struct http_connection *http, const char *prefix, const json_t *value,

@@ -3,6 +3,7 @@
 
 #include <event2/buffer.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "runtime/api/http_status.h"
 
@@ -168,6 +169,24 @@ void http_write(struct http_connection *http, const void *data, size_t length)
 		return;
 	check(http, evbuffer_add(http->output, data, length));
 	close_part(http);
+}
+
+void http_write_two(struct http_connection *http, const struct iovec pieces[2])
+{
+	bool direct = http->exchange.reply == REPLY_UPGRADED && !http->broken && http->writable &&
+		      http->exchange.tunnel_output == TUNNEL_OPEN &&
+		      evbuffer_get_length(http->output) == 0;
+
+	/* An error shows again when the rest is sent. */
+	ssize_t written = direct ? writev(http->fd, pieces, 2) : 0;
+	size_t sent = MAX(written, 0);
+
+	for (size_t i = 0; i < 2; i++) {
+		size_t done = MIN(sent, pieces[i].iov_len);
+
+		http_write(http, (const char *)pieces[i].iov_base + done, pieces[i].iov_len - done);
+		sent -= done;
+	}
 }
 
 void http_write_json(struct http_connection *http, const char *prefix, const json_t *value,
