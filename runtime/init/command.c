@@ -181,6 +181,23 @@ static int open_streams(const struct command_spec *spec, uid_t owner, struct str
 	return streams_open_pipes(streams, err);
 }
 
+/*
+ * vfork() spares copying the monitor, which only waits meanwhile. A child that changes its ids
+ * could make their shared memory dumpable, and the other kinds do more than run a program.
+ */
+static pid_t spawn(const struct command_spec *spec, struct account *account,
+		   const struct streams *streams, int report_fd)
+{
+	bool plain = !spec->guarded && !spec->builtin && !spec->last && account->uid == 0 &&
+		     account->gid == 0;
+	pid_t pid =
+		plain ? vfork() : fork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+
+	if (pid == 0)
+		run(spec, account, streams, report_fd); /* NOLINT(clang-analyzer-unix.Vfork) */
+	return pid;
+}
+
 pid_t command_start(const struct command_spec *spec, struct streams *streams,
 		    struct exec_failure *failure)
 {
@@ -195,12 +212,10 @@ pid_t command_start(const struct command_spec *spec, struct streams *streams,
 			   : account_find(&tables, spec->user, &account, &err)) < 0 ||
 	    open_streams(spec, account.uid, streams, &err) < 0)
 		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
-	if (pipe2(report, O_CLOEXEC) < 0 || (pid = fork()) < 0) {
+	if (pipe2(report, O_CLOEXEC) < 0 || (pid = spawn(spec, &account, streams, report[1])) < 0) {
 		error_sys(&err, "cannot start a process in the session");
 		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
 	}
-	if (pid == 0)
-		run(spec, &account, streams, report[1]);
 
 	streams_close_theirs(streams);
 	close(report[1]);
