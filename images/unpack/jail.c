@@ -57,7 +57,7 @@ static int create_user_namespace(uid_t first_id, struct error *err)
 
 	if (proc_fd < 0)
 		return error_sys(err, "cannot open /proc");
-	return user_namespace_create(proc_fd, &map, NULL, err);
+	return user_namespace_create(proc_fd, &map, err);
 }
 
 static int mount_destination(int directory_fd, unsigned flags, int userns_fd, struct error *err)

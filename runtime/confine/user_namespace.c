@@ -15,10 +15,7 @@
 #include "runtime/confine/privilege.h"
 
 struct founder {
-	int proc_fd;
 	uid_t owner;
-	int flags;
-	int netns_fd;
 	int errnum;
 };
 
@@ -34,12 +31,8 @@ __attribute__((no_sanitize("address"))) static int found_namespace(void *argumen
 	/* Keeping the capabilities passes distributions' limits on unprivileged namespaces. */
 	if (syscall(SYS_prctl, PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) < 0 ||
 	    syscall(SYS_setresuid, -1, founder->owner, -1) < 0 ||
-	    syscall(SYS_unshare, founder->flags) < 0) {
+	    syscall(SYS_unshare, CLONE_NEWUSER) < 0)
 		founder->errnum = errno;
-	} else if (founder->flags & CLONE_NEWNET) {
-		founder->netns_fd = syscall(SYS_openat, founder->proc_fd, "self/ns/net", O_CLOEXEC);
-		founder->errnum = founder->netns_fd < 0 ? errno : 0;
-	}
 	return 0;
 }
 
@@ -81,8 +74,8 @@ static int explain_refusal(struct error *err)
 	if (err->errnum != ENOSPC)
 		return error_remedy(err, "run `sessionctl doctor`");
 	error_set(err, ERROR_UNAVAILABLE, "this host's limit on namespaces is reached");
-	return error_remedy(err, "raise the sysctls user.max_user_namespaces and "
-				 "user.max_net_namespaces, or destroy some sessions");
+	return error_remedy(err,
+			    "raise the sysctl user.max_user_namespaces, or destroy some sessions");
 }
 
 __attribute__((no_sanitize("address"))) static int await_death(void *parent)
@@ -94,37 +87,26 @@ __attribute__((no_sanitize("address"))) static int await_death(void *parent)
 }
 
 /* A zombie's files in /proc are real root's, so this founder lives until it has been mapped. */
-static int create_rootless(int proc_fd, const struct id_map *map, int *netns_fd, struct error *err)
+static int create_rootless(int proc_fd, const struct id_map *map, struct error *err)
 {
 	_Alignas(16) char stack[16384];
-	const int flags = CLONE_VM | CLONE_FILES | CLONE_NEWUSER | (netns_fd ? CLONE_NEWNET : 0);
+	const int flags = CLONE_VM | CLONE_FILES | CLONE_NEWUSER;
 	pid_t self = getpid();
 	pid_t pid = clone(await_death, stack + sizeof(stack), flags | SIGCHLD, &self);
-	char path[64];
 
 	if (pid < 0)
 		return explain_refusal(err);
 
-	AUTO_CLOSE int fd = map_and_open(proc_fd, pid, map, err);
-	snprintf(path, sizeof(path), "%d/ns/net", pid);
-	if (fd >= 0 && netns_fd && (*netns_fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC)) < 0) {
-		error_sys(err, "cannot open the new network namespace");
-		close_fd(&fd);
-	}
+	int fd = map_and_open(proc_fd, pid, map, err);
 	kill(pid, SIGKILL);
 	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-	return take_fd(&fd);
+	return fd;
 }
 
-static int create_as_root(int proc_fd, const struct id_map *map, int *netns_fd, struct error *err)
+static int create_as_root(int proc_fd, const struct id_map *map, struct error *err)
 {
 	_Alignas(16) char stack[16384];
-	struct founder founder = {
-		.proc_fd = proc_fd,
-		.owner = map->host_id,
-		.flags = CLONE_NEWUSER | (netns_fd ? CLONE_NEWNET : 0),
-		.netns_fd = -1,
-	};
+	struct founder founder = { .owner = map->host_id };
 	pid_t pid = clone(found_namespace, stack + sizeof(stack),
 			  CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &founder);
 	if (pid < 0)
@@ -133,16 +115,12 @@ static int create_as_root(int proc_fd, const struct id_map *map, int *netns_fd, 
 	errno = founder.errnum;
 	int fd = founder.errnum ? explain_refusal(err) : map_and_open(proc_fd, pid, map, err);
 	waitpid(pid, NULL, 0);
-	if (fd >= 0 && netns_fd)
-		*netns_fd = take_fd(&founder.netns_fd);
-	close_fd(&founder.netns_fd);
 	return fd;
 }
 
-int user_namespace_create(int proc_fd, const struct id_map *map, int *netns_fd, struct error *err)
+int user_namespace_create(int proc_fd, const struct id_map *map, struct error *err)
 {
-	return (privilege_held()->rootless ? create_rootless : create_as_root)(proc_fd, map,
-									       netns_fd, err);
+	return (privilege_held()->rootless ? create_rootless : create_as_root)(proc_fd, map, err);
 }
 
 int user_namespace_enter(int userns_fd, struct error *err)

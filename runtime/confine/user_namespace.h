@@ -18,11 +18,9 @@ struct id_map {
 
 /*
  * Returns a new user namespace, owned by `map->host_id` so that per-user quotas are its own.
- * `proc_fd` is a /proc of the caller's pid namespace. Unless `netns_fd` is NULL, it receives a
- * new network namespace that belongs to the user namespace.
+ * `proc_fd` is a /proc of the caller's pid namespace.
  */
-MUST_CHECK int user_namespace_create(int proc_fd, const struct id_map *map, int *netns_fd,
-				     struct error *err);
+MUST_CHECK int user_namespace_create(int proc_fd, const struct id_map *map, struct error *err);
 
 /* Joins the namespace as its root, with no supplementary group. */
 MUST_CHECK int user_namespace_enter(int userns_fd, struct error *err);

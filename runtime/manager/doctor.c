@@ -86,7 +86,7 @@ static int make_user_namespace(const struct patient *patient, struct error *find
 	struct id_map map = { .host_id = patient->config->first_id, .count = ID_RANGE_SIZE };
 	AUTO_CLOSE int proc_fd = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	return user_namespace_create(proc_fd, &map, NULL, finding);
+	return user_namespace_create(proc_fd, &map, finding);
 }
 
 static int check_namespaces(const struct patient *patient, struct error *finding)

@@ -75,7 +75,7 @@ static int map_owner(const struct host_tree *tree, const struct host_mount *moun
 			      .gid = tree->status.st_gid,
 			      .host_id = options->first_id,
 			      .count = 1 };
-	AUTO_CLOSE int userns_fd = user_namespace_create(options->proc_fd, &map, NULL, err);
+	AUTO_CLOSE int userns_fd = user_namespace_create(options->proc_fd, &map, err);
 
 	if (userns_fd < 0)
 		return -1;

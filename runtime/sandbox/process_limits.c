@@ -33,6 +33,16 @@ static const struct {
 	{ RLIMIT_NPROC, UNLIMITED },
 };
 
+/* Once a process has shared its memory, a write makes the kernel search all others. */
+static int reset_oom_score(int proc_fd)
+{
+	char score[16];
+
+	if (file_read_at(proc_fd, "self/oom_score_adj", score, sizeof(score)) > 0 && *score == '0')
+		return 0;
+	return file_write_at(proc_fd, "self/oom_score_adj", "0");
+}
+
 int process_limits_reset(int proc_fd, struct error *err)
 {
 	for (size_t i = 0; i < COUNT_OF(limits); i++) {
@@ -47,7 +57,7 @@ int process_limits_reset(int proc_fd, struct error *err)
 	}
 
 	/* A manager may be favoured; its sessions are not. EACCES means that it was disfavoured. */
-	if ((file_write_at(proc_fd, "self/oom_score_adj", "0") < 0 && errno != EACCES) ||
+	if ((reset_oom_score(proc_fd) < 0 && errno != EACCES) ||
 	    (getpriority(PRIO_PROCESS, 0) < 0 && setpriority(PRIO_PROCESS, 0, 0) < 0) ||
 	    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }) < 0)
 		return error_sys(err, "cannot reset the session's priority");

@@ -27,6 +27,7 @@
 #include "runtime/confine/capabilities.h"
 #include "runtime/confine/id_range.h"
 #include "runtime/confine/user_namespace.h"
+#include "runtime/sandbox/network_namespace.h"
 #include "runtime/sandbox/process_limits.h"
 #include "runtime/sandbox/procfs.h"
 #include "runtime/sandbox/rootfs.h"
@@ -152,20 +153,28 @@ static int enter_user_namespace(const struct sandbox_options *options, int fd, s
 	return 0;
 }
 
-static int make_user_and_network(const struct setup *setup, int proc_fd, struct error *err)
+static int make_user_and_begin_network(const struct setup *setup, int proc_fd, struct error *err)
 {
 	struct id_map map = choose_ids(&setup->options);
+	int userns_fd = user_namespace_create(proc_fd, &map, err);
+
+	return userns_fd < 0 || network_namespace_begin(proc_fd, userns_fd, err) < 0 ? -1
+										     : userns_fd;
+}
+
+static int enter_network(const struct setup *setup, struct error *err)
+{
 	struct message report = { .version = REPORT_VERSION,
 				  .type = REPORT_NETWORK,
+				  .fds = { network_namespace_await(err) },
 				  .fd_count = 1 };
-	int userns_fd = user_namespace_create(proc_fd, &map, &report.fds[0], err);
 
-	if (userns_fd < 0)
+	if (report.fds[0] < 0)
 		return -1;
 	if (message_send(setup->report_fd, &report, 0) < 0 ||
 	    setns(report.fds[0], CLONE_NEWNET) < 0)
 		return error_sys(err, "cannot enter the network namespace");
-	return userns_fd;
+	return 0;
 }
 
 static int make_other_namespaces(const char *hostname, struct error *err)
@@ -215,10 +224,10 @@ static int set_up(struct setup *setup, struct error *err)
 		return -1;
 
 	int proc_fd = procfs_open(err);
-	int userns_fd = proc_fd < 0 ? -1 : make_user_and_network(setup, proc_fd, err);
+	int userns_fd = proc_fd < 0 ? -1 : make_user_and_begin_network(setup, proc_fd, err);
 	if (userns_fd < 0 || open_image_scratch(&setup->options, userns_fd, &fill_fd, err) < 0 ||
 	    rootfs_enter(&setup->options, proc_fd, userns_fd, &writes_as_root, err) < 0 ||
-	    process_limits_reset(proc_fd, err) < 0 ||
+	    enter_network(setup, err) < 0 || process_limits_reset(proc_fd, err) < 0 ||
 	    enter_user_namespace(&setup->options, userns_fd, err) < 0 ||
 	    make_other_namespaces(setup->options.hostname, err) < 0)
 		return -1;
