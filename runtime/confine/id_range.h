@@ -23,5 +23,10 @@ struct id_pool {
 /* Returns a read-only descriptor. The range from `*first` is claimed while any copy is open. */
 MUST_CHECK int id_range_claim(struct id_pool *pool, uid_t *first, struct error *err);
 
-/* Shares the claim on a range that a session from before a restart still holds. */
-MUST_CHECK int id_range_rejoin(uid_t first, struct error *err);
+/*
+ * Shares the claims of sessions, on one descriptor. Closing one of the lock file walks all its
+ * locks, so with a descriptor for each, every child of the manager would take quadratic time.
+ * `*keeper_fd` starts as -1.
+ */
+MUST_CHECK int id_range_keep(int *keeper_fd, uid_t first, struct error *err);
+void id_range_let_go(int keeper_fd, uid_t first);

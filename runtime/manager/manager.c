@@ -102,6 +102,7 @@ struct manager *manager_open(struct event_base *base, const struct state_directo
 		.config = config,
 		.run_fd = -1,
 		.id_pool = { .first = config->first_id, .ranges = config->id_ranges },
+		.session_ids_fd = -1,
 		.gateway_ids.fd = -1,
 		.unpack_ids.fd = -1,
 	};
@@ -168,6 +169,7 @@ void manager_close(struct manager *manager)
 		image_store_close(manager->images);
 	cgroup_tree_close(&manager->cgroups);
 	sandbox_kit_free(manager->sandbox_kit);
+	close_fd(&manager->session_ids_fd);
 	close_fd(&manager->gateway_ids.fd);
 	close_fd(&manager->unpack_ids.fd);
 	if (manager->run_fd >= 0)

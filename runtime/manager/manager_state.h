@@ -29,6 +29,7 @@ struct manager {
 	bool stopping, draining;
 
 	struct id_pool id_pool;
+	int session_ids_fd; /* for id_range_keep() */
 	struct id_claim gateway_ids, unpack_ids;
 	struct cgroup_tree cgroups;
 	struct host_room room; /* as last measured */
@@ -42,6 +43,7 @@ struct manager {
 
 	void *tenants;                    /* a tree of tsearch() */
 	TAILQ_HEAD(, session) sessions;   /* all that have not ended */
+	void *sessions_by_id;             /* the same, in a tree of tsearch() */
 	TAILQ_HEAD(, session) unrecorded; /* ended, while the database could not be written */
 	LIST_HEAD(, volume_job) volume_jobs;
 	LIST_HEAD(, inspector) inspectors;

@@ -1,5 +1,7 @@
 #include "runtime/manager/session_state.h"
 
+#include <search.h>
+
 #include "runtime/manager/session_record.h"
 
 struct session *session_new(struct manager *manager, struct error *err)
@@ -11,11 +13,30 @@ struct session *session_new(struct manager *manager, struct error *err)
 		return NULL;
 	}
 	*session = (struct session){
-		.manager = manager, .ids.fd = -1, .pidfd = -1, .report_fd = -1, .control_fd = -1
+		.manager = manager, .pidfd = -1, .report_fd = -1, .control_fd = -1
 	};
 	TAILQ_INIT(&session->execs);
 	TAILQ_INSERT_TAIL(&manager->sessions, session, entry);
 	return session;
+}
+
+static int by_id(const void *one, const void *other)
+{
+	return strcmp(one, other);
+}
+
+int session_index(struct session *session, struct error *err)
+{
+	if (!tsearch(session->id, &session->manager->sessions_by_id, by_id))
+		return error_sys(err, "cannot hold another session");
+	return 0;
+}
+
+int session_keep_ids(struct session *session, struct error *err)
+{
+	session->keeps_ids =
+		id_range_keep(&session->manager->session_ids_fd, session->first_id, err) == 0;
+	return session->keeps_ids ? 0 : -1;
 }
 
 void session_free_if_unused(struct session *session)
@@ -53,6 +74,7 @@ void session_announce_event(struct session *session)
 void session_retire(struct session *session)
 {
 	TAILQ_REMOVE(&session->manager->sessions, session, entry);
+	tdelete(session->id, &session->manager->sessions_by_id, by_id);
 	if (session->unrecorded)
 		TAILQ_INSERT_TAIL(&session->manager->unrecorded, session, entry);
 	session_enter_phase(session, SESSION_ENDED);
@@ -85,12 +107,9 @@ static int has_ended(const char *id, const char *reason, struct error *err)
 
 struct session *session_by_id(struct manager *manager, const char *id)
 {
-	struct session *session;
+	char **found = tfind(id, &manager->sessions_by_id, by_id);
 
-	TAILQ_FOREACH(session, &manager->sessions, entry)
-		if (strcmp(session->id, id) == 0)
-			return session;
-	return NULL;
+	return found ? (struct session *)(*found - offsetof(struct session, id)) : NULL;
 }
 
 struct session *session_find(struct manager *manager, const struct caller *caller,

@@ -68,10 +68,9 @@ static int restore_lifetime(struct session *session, const json_t *row, struct e
 
 static int resume(struct session *session, json_t *row, struct error *err)
 {
-	session->ids.first = json_whole(row, "first_uid");
-	session->ids.fd = id_range_rejoin(session->ids.first, err);
+	session->first_id = json_whole(row, "first_uid");
 	wakeup_init(&session->hearing_init, session->manager->base, hear_init, session);
-	if (session->ids.fd < 0 ||
+	if (session_keep_ids(session, err) < 0 ||
 	    restore_settings(session, json_object_get(row, "settings"), err) < 0 ||
 	    restore_lifetime(session, row, err) < 0 ||
 	    restore_network(session, json_text(row, "address", ""), err) < 0 ||
@@ -142,7 +141,7 @@ static int adopt(struct manager *manager, json_t *row, struct error *err)
 
 	/* Until we know better, so that ending it thaws it. */
 	session->paused = true;
-	if (exec_background_load(session, err) < 0)
+	if (session_index(session, err) < 0 || exec_background_load(session, err) < 0)
 		return -1;
 
 	const char *end_reason = take_up(session, row);

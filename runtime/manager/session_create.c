@@ -140,7 +140,7 @@ static int accept_request(struct session *session, const struct session_request 
 		return -1;
 	warn_of_loopback(session);
 	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, session->image.digest);
-	return node_make_id(manager, session->id, err);
+	return node_make_id(manager, session->id, err) < 0 ? -1 : session_index(session, err);
 }
 
 /* Returns 1 if it waits for a build, and is admitted only then. */

@@ -42,7 +42,9 @@ static void release(struct session *session)
 	close_fd(&session->pidfd);
 	close_fd(&session->report_fd);
 	close_fd(&session->control_fd);
-	close_fd(&session->ids.fd);
+	if (session->keeps_ids)
+		id_range_let_go(session->manager->session_ids_fd, session->first_id);
+	session->keeps_ids = false;
 }
 
 void session_let_go(struct session *session)

@@ -169,7 +169,7 @@ int session_record_starting(const struct session *session, const struct session_
 		AS_TEXT(session->id), AS_TEXT(session->creator.tenant), AS_TEXT(environment->name),
 		AS_JSON(environment->labels), AS_WHOLE(clock_wall_ms()),
 		AS_TEXT(environment->image ?: ""), AS_TEXT(session->image_digest),
-		AS_JSON(settings), AS_JSON(session->warnings), AS_WHOLE(session->ids.first),
+		AS_JSON(settings), AS_JSON(session->warnings), AS_WHOLE(session->first_id),
 		AS_JSON(cgroup), AS_TEXT(session->manager->boot_id), AS_WHOLE(life->expires_at),
 		AS_WHOLE(life->latest_expiry), AS_WHOLE(life->longest_idle_ms),
 		AS_TEXT(origin->environment), AS_WHOLE(origin->environment_version),

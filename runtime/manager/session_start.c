@@ -144,7 +144,7 @@ static int open_image_scratch(const struct session *session, int *fd, struct err
 	return *fd < 0 ? -1 : 0;
 }
 
-static int launch(struct session *session, struct error *err)
+static int launch(struct session *session, int ids_fd, struct error *err)
 {
 	struct manager *manager = session->manager;
 	CLEANUP(init_link_close_handover) struct init_handover handover = INIT_HANDOVER_EMPTY;
@@ -168,12 +168,11 @@ static int launch(struct session *session, struct error *err)
 		.working_dir = json_text(session->image.config, "working_dir", NULL),
 		.volumes = &volumes,
 		.trust = &trust,
-		.first_id = session->ids.first,
+		.first_id = session->first_id,
 		.hostname = session->id,
 		.resolver = NETWORK_GATEWAY_ADDRESS,
 		.state_path = manager->state->path,
-		.fds = { handover.control_fd, handover.listener_fd, handover.variables_fd,
-			 session->ids.fd },
+		.fds = { handover.control_fd, handover.listener_fd, handover.variables_fd, ids_fd },
 		.fd_count = 4,
 	};
 	if (sandbox_start(manager->sandbox_kit, &options, &process, err) < 0)
@@ -187,13 +186,13 @@ static int launch(struct session *session, struct error *err)
 int session_start(struct session *session, const struct session_origin *origin, struct error *err)
 {
 	struct manager *manager = session->manager;
+	AUTO_CLOSE int ids_fd = id_range_claim(&manager->id_pool, &session->first_id, err);
 
-	session->ids.fd = id_range_claim(&manager->id_pool, &session->ids.first, err);
-	if (session->ids.fd < 0 ||
+	if (ids_fd < 0 || session_keep_ids(session, err) < 0 ||
 	    cgroup_name_child(&session->cgroup, &manager->cgroups.top, session->id, err) < 0 ||
 	    session_record_starting(session, origin, err) < 0 ||
 	    cgroup_create(&session->cgroup, &session->environment->limits, err) < 0 ||
-	    launch(session, err) < 0)
+	    launch(session, ids_fd, err) < 0)
 		return -1;
 	wakeup_init(&session->starting, manager->base, give_up, session);
 	wakeup_after(&session->starting, (int64_t)START_TIMEOUT_S * 1000);

@@ -55,7 +55,8 @@ struct session {
 	bool end_logged, unrecorded;
 
 	/* What it holds on the host. */
-	struct id_claim ids;
+	uid_t first_id;
+	bool keeps_ids;
 	struct cgroup cgroup;
 	pid_t pid;
 	int pidfd;
@@ -80,6 +81,12 @@ struct session {
 
 /* Returns a session in the manager's list, which holds nothing yet. */
 struct session *session_new(struct manager *manager, struct error *err);
+
+/* Once it has its id, lets session_by_id() find it. */
+MUST_CHECK int session_index(struct session *session, struct error *err);
+
+/* Holds its range of host ids until it has ended, which is a moment longer than init does. */
+MUST_CHECK int session_keep_ids(struct session *session, struct error *err);
 
 void session_enter_phase(struct session *session, enum session_phase phase);
 

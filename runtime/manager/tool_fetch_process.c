@@ -83,7 +83,7 @@ static int write_request(const struct session *session, const struct tool_argume
 
 	AUTO_JSON json_t *request = json_pack(
 		"{si sI ss ss? ss ss sO? sO? sI}", "version", FETCH_PROTOCOL_VERSION, "id",
-		(json_int_t)session->ids.first, "trust_store",
+		(json_int_t)session->first_id, "trust_store",
 		inspector_trust_store(session->manager), "authority", trust.authority, "url",
 		arguments->url, "method", arguments->method ?: (arguments->body ? "POST" : "GET"),
 		"headers", arguments->headers, "body", arguments->body, "limit",
