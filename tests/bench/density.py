@@ -84,7 +84,8 @@ def measure_idle(sessions):
     time.sleep(5)
     after = services_kib(), available_kib()
     records = [inspect(session) for session in sessions]
-    own = statistics.mean(each["usage"]["memory"] for each in records) / 1024
+    own = statistics.mean(each["usage"]["memory_bytes"] / 1024
+                          for each in records)
     share = (after[0] - before[0]) / MOST
     pids = services() + [each["pid"] for each in records]
     time.sleep(1)
@@ -101,18 +102,22 @@ def measure_idle(sessions):
 
 
 def fetch_from_each():
-    """Each fetches as soon as it is made, and stays."""
-    def first_fetch(_):
-        session = output(CREATE)
+    def fetch(session):
         return milliseconds(
             f"sessionctl exec {session} -- wget -qO- http://{HOST}/1")
 
+    def create_and_fetch(_):
+        session = output(CREATE)
+        return session, fetch(session)
+
     with ThreadPoolExecutor(CORES) as pool:
-        times = list(pool.map(first_fetch, range(MOST)))
-    table("A new session's first fetch",
+        sessions, first = zip(*pool.map(create_and_fetch, range(MOST)))
+        again = list(pool.map(fetch, sessions))
+    table("A fetch by each session",
           ["Succeeded", "Median, ms", "p99, ms", "Slowest, ms"],
-          [(f"{MOST} sessions", len(times), statistics.median(times),
-            p99(times), max(times))])
+          [(name, len(times), statistics.median(times), p99(times), max(times))
+           for name, times in [("as soon as it is made", first),
+                               ("with all of them held", again)]])
 
 
 def start_again():

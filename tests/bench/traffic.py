@@ -36,6 +36,10 @@ def compare_downloads(inside):
         "a bare veth": curl, "a session": f"{inside} {curl}",
         "srt": f"{SRT} -c {shlex.quote(curl)}",
     }, 7, megabits, warm_up=1))
+    curl = curl.replace(f"http://{HOST}", "https://api.example.com/bytes")
+    compare_rates("The same over TLS", "Mbit/s", interleave({
+        "a bare veth": curl, "a session": f"{inside} {curl}",
+    }, 3, megabits, warm_up=1))
 
 
 def compare_parallel_downloads(inside):
@@ -48,7 +52,7 @@ def compare_parallel_downloads(inside):
     curl = f"curl -fsS -o /dev/null http://{HOST}/{GIB}"
     compare_rates("Four at once", "Mbit/s", interleave({
         "a bare veth": curl, "a session": f"{inside} {curl}",
-    }, 3, megabits, warm_up=0))
+    }, 3, megabits, warm_up=1))
 
 
 def compare_connections(inside):
@@ -76,7 +80,7 @@ def store_list(name, length):
     hosts = [f"host{number}.example.net" for number in range(1, length)]
     pathlib.Path("list.json").write_text(json.dumps(
         {"name": name, "network": {"allow": [*hosts, HOST]}}))
-    output("sessionctl environment apply list.json")
+    output("sessionctl environment apply --json list.json")
     return f"--environment {name}"
 
 
@@ -94,6 +98,8 @@ def compare_lists():
 
     lists = {"1 entry": store_list("short", 1),
              "10,000 entries": store_list("long", 10000)}
+    first = create_ms(lists["10,000 entries"])
+    print(f"\nThe first create with 10,000 entries: {first:.1f} ms")
     compare("Create, with a list of", "ms",
             interleave(lists, max(ROUNDS // 5, 1), create_ms))
     compare("Create and fetch, with", "ms", interleave({
@@ -105,7 +111,8 @@ def compare_lists():
             interleave(sessions, 20, connect_ms, warm_up=1))
 
 
-inside = f"sessionctl exec -n {create(f'--allow {HOST}')} --"
+session = create(f"--allow {HOST},api.example.com")
+inside = f"sessionctl exec -n {session} --"
 compare_downloads(inside)
 compare_parallel_downloads(inside)
 compare_connections(inside)
