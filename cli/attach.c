@@ -23,6 +23,7 @@
 #include "cli/terminal.h"
 
 #define INPUT_PIECE ((size_t)64 * 1024)
+#define BUSY_WRITE ((size_t)32 * 1024)
 #define LEAVE_KEY 0x1d /* Ctrl-] */
 
 /* A shell sends no signal when it brings a running job to the foreground, so we have to look. */
@@ -49,6 +50,8 @@ struct attachment {
 	bool started;
 	bool input_is_terminal;
 	bool outputs_are_one;
+	bool splices; /* standard output is a pipe of its own, and has been busy */
+	bool pipe_is_full;
 	int blocked_fd;    /* the output that we wait to write to, or 0 */
 	struct error loss; /* why input or output was lost; its errnum is 0 if none was */
 };
@@ -115,6 +118,8 @@ static int forward_output(struct attachment *self, const struct exec_frame *fram
 	if (n > 0) {
 		if (fd == STDERR_FILENO || self->outputs_are_one)
 			self->outcome->mid_line = frame->data[n - 1] != '\n';
+		self->splices |= fd == STDOUT_FILENO && (size_t)n >= BUSY_WRITE &&
+				 !self->outputs_are_one && self->ports[fd].is_pipe;
 		exec_stream_consume(self->stream, n);
 		return 0;
 	}
@@ -166,7 +171,8 @@ static bool claim_input(struct attachment *self)
 
 static int deliver_frames(struct attachment *self, struct error *err)
 {
-	self->blocked_fd = 0;
+	self->blocked_fd = self->pipe_is_full ? STDOUT_FILENO : 0;
+	self->pipe_is_full = false;
 	while (!self->blocked_fd && !self->outcome->result) {
 		struct exec_frame frame;
 		int outcome = exec_stream_peek(self->stream, &frame, err);
@@ -258,6 +264,19 @@ static int plan_wait(struct attachment *self, struct pollfd watch[WATCH_COUNT])
 	return in_foreground || timeout >= 0 ? timeout : FOREGROUND_CHECK_MS;
 }
 
+static int receive(struct attachment *self, struct error *err)
+{
+	struct exec_frame waiting;
+
+	if (!self->splices || self->blocked_fd || self->closed[STDOUT_FILENO] ||
+	    asker_holds_output(self->asker) || exec_stream_peek(self->stream, &waiting, err) != 0)
+		return exec_stream_receive(self->stream, err);
+
+	int outcome = exec_stream_splice(self->stream, STDOUT_FILENO, err);
+	self->pipe_is_full = outcome > 0;
+	return outcome < 0 ? -1 : 0;
+}
+
 static int wait_and_move(struct attachment *self, struct error *err)
 {
 	struct pollfd watch[WATCH_COUNT];
@@ -277,7 +296,7 @@ static int wait_and_move(struct attachment *self, struct error *err)
 	if (watch[WATCH_STREAM].revents && (watch[WATCH_STREAM].events & POLLOUT))
 		exec_stream_flush(self->stream);
 	if ((watch[WATCH_STREAM].revents & ~POLLOUT) && (watch[WATCH_STREAM].events & POLLIN))
-		return exec_stream_receive(self->stream, err);
+		return receive(self, err);
 	return 0;
 }
 

@@ -27,6 +27,7 @@ static enum stdio_method examine(struct stdio_port *port, int mode)
 	/* With the wrong mode, let the call fail as it would for a local command. */
 	if (fstat(port->fd, &status) < 0 || (granted != mode && granted != O_RDWR))
 		return STDIO_DIRECT;
+	port->is_pipe = S_ISFIFO(status.st_mode);
 	if (S_ISSOCK(status.st_mode))
 		return STDIO_SOCKET;
 	if (!S_ISFIFO(status.st_mode) && !isatty(port->fd))

@@ -20,6 +20,7 @@ struct stdio_port {
 	int fd; /* the caller's; poll this one */
 	enum stdio_method method;
 	int own_fd;
+	bool is_pipe; /* known after the first read or write */
 };
 
 /* As read() and write() on a non-blocking descriptor. A port is used in one direction only. */

@@ -1,5 +1,8 @@
 #include "cli/client/exec_stream.h"
 
+#include <fcntl.h>
+#include <sys/param.h>
+
 #include "cli/client/exchange.h"
 
 #define READ_SIZE ((size_t)256 * 1024)
@@ -140,18 +143,71 @@ bool exec_stream_can_receive(const struct exec_stream *stream)
 	return !stream->ended && stream->incoming.length < MAX_BACKLOG;
 }
 
-int exec_stream_receive(struct exec_stream *stream, struct error *err)
+static int receive(struct exec_stream *stream, size_t most, struct error *err)
 {
-	char *room = buffer_reserve(&stream->incoming, READ_SIZE, err);
+	char *room = buffer_reserve(&stream->incoming, most, err);
 	if (!room)
 		return -1;
 
-	ssize_t n = transport_receive(&stream->exchange->transport, room, READ_SIZE);
+	ssize_t n = transport_receive(&stream->exchange->transport, room, most);
 	if (n < 0)
 		return errno == EAGAIN ? 0 : error_sys(err, "cannot read from the manager");
 	stream->incoming.length += n;
 	stream->ended = n == 0;
 	return 0;
+}
+
+int exec_stream_receive(struct exec_stream *stream, struct error *err)
+{
+	return receive(stream, READ_SIZE, err);
+}
+
+static uint8_t *first_header(const struct exec_stream *stream)
+{
+	return (uint8_t *)buffer_data(&stream->incoming);
+}
+
+static size_t first_length(const struct exec_stream *stream)
+{
+	return frame_decode_number(first_header(stream) + 1);
+}
+
+static bool awaits_output(const struct exec_stream *stream)
+{
+	return stream->incoming.length == FRAME_HEADER_SIZE &&
+	       first_header(stream)[0] == FRAME_STDOUT && first_length(stream) > 0;
+}
+
+/* What is left of a frame stays as a shorter one, so that receiving can take over at any time. */
+int exec_stream_splice(struct exec_stream *stream, int pipe_fd, struct error *err)
+{
+	size_t held = stream->incoming.length;
+
+	if (stream->exchange->transport.link)
+		return exec_stream_receive(stream, err);
+	if (held < FRAME_HEADER_SIZE && receive(stream, FRAME_HEADER_SIZE - held, err) < 0)
+		return -1;
+	if (stream->incoming.length < FRAME_HEADER_SIZE)
+		return 0;
+
+	size_t length = first_length(stream);
+	if (awaits_output(stream)) {
+		ssize_t n = splice(exec_stream_fd(stream), NULL, pipe_fd, NULL, length,
+				   SPLICE_F_NONBLOCK);
+
+		if (n == (ssize_t)length)
+			buffer_consume(&stream->incoming, FRAME_HEADER_SIZE);
+		else if (n > 0)
+			frame_encode_header(first_header(stream), FRAME_STDOUT, length - n);
+		if (n > 0 || (n < 0 && errno == EAGAIN))
+			return n < 0;
+	}
+
+	/* This ends at the next frame's header. */
+	return receive(
+		stream,
+		MIN(length + (size_t)2 * FRAME_HEADER_SIZE - stream->incoming.length, READ_SIZE),
+		err);
 }
 
 /* Returns 1 if all of a frame is at `offset`. */
@@ -207,7 +263,7 @@ int exec_stream_peek(struct exec_stream *stream, struct exec_frame *frame, struc
 
 void exec_stream_consume(struct exec_stream *stream, size_t length)
 {
-	size_t payload = frame_decode_number((const uint8_t *)buffer_data(&stream->incoming) + 1);
+	size_t payload = first_length(stream);
 
 	stream->consumed += length;
 	if (stream->consumed == payload) {

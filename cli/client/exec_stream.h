@@ -44,6 +44,12 @@ bool exec_stream_can_receive(const struct exec_stream *stream);
 MUST_CHECK int exec_stream_receive(struct exec_stream *stream, struct error *err);
 
 /*
+ * The same while no whole frame is waiting, but standard output goes straight to a pipe where it
+ * can, uncopied. Returns 1 if the pipe may be full.
+ */
+MUST_CHECK int exec_stream_splice(struct exec_stream *stream, int pipe_fd, struct error *err);
+
+/*
  * Returns 1 and the next frame, which stays the next until all its data is consumed, or 0 if more
  * has to be received first. Acknowledgements are handled here and never returned.
  */
