@@ -67,7 +67,7 @@ int main(int argc, char **argv)
 	char *end = NULL;
 	unsigned long id = argc == 2 ? strtoul(argv[1], &end, 10) : 0;
 
-	if (!privilege_is_claimable(id) || *end) {
+	if (argc != 2 || !privilege_is_claimable(id) || *end) {
 		fputs("session-gateway is started by sessiond, and is no use alone\n", stderr);
 		return 2;
 	}

@@ -69,17 +69,16 @@ int id_range_claim(struct id_pool *pool, uid_t *first, struct error *err)
 	return error_remedy(err, "destroy some sessions");
 }
 
-int id_range_keep(int *keeper_fd, uid_t first, struct error *err)
+int id_range_open_keeper(struct error *err)
+{
+	return privilege_held()->rootless ? claim_nothing(err) : open_lock_file(err);
+}
+
+int id_range_keep(int keeper_fd, uid_t first, struct error *err)
 {
 	struct flock share = byte_of(first, F_RDLCK);
 
-	if (privilege_held()->rootless)
-		return 0;
-	if (*keeper_fd < 0)
-		*keeper_fd = open_lock_file(err);
-	if (*keeper_fd < 0)
-		return -1;
-	if (fcntl(*keeper_fd, F_OFD_SETLK, &share) < 0)
+	if (!privilege_held()->rootless && fcntl(keeper_fd, F_OFD_SETLK, &share) < 0)
 		return error_sys(err, "cannot claim the user ids from %u", first);
 	return 0;
 }
@@ -88,6 +87,6 @@ void id_range_let_go(int keeper_fd, uid_t first)
 {
 	struct flock release = byte_of(first, F_UNLCK);
 
-	if (keeper_fd >= 0)
+	if (!privilege_held()->rootless)
 		fcntl(keeper_fd, F_OFD_SETLK, &release);
 }

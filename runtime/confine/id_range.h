@@ -26,7 +26,7 @@ MUST_CHECK int id_range_claim(struct id_pool *pool, uid_t *first, struct error *
 /*
  * Shares the claims of sessions, on one descriptor. Closing one of the lock file walks all its
  * locks, so with a descriptor for each, every child of the manager would take quadratic time.
- * `*keeper_fd` starts as -1.
  */
-MUST_CHECK int id_range_keep(int *keeper_fd, uid_t first, struct error *err);
+MUST_CHECK int id_range_open_keeper(struct error *err);
+MUST_CHECK int id_range_keep(int keeper_fd, uid_t first, struct error *err);
 void id_range_let_go(int keeper_fd, uid_t first);

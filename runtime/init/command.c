@@ -190,11 +190,12 @@ static pid_t spawn(const struct command_spec *spec, struct account *account,
 {
 	bool plain = !spec->guarded && !spec->builtin && !spec->last && account->uid == 0 &&
 		     account->gid == 0;
-	pid_t pid =
-		plain ? vfork() : fork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 
+	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+	pid_t pid = plain ? vfork() : fork();
 	if (pid == 0)
-		run(spec, account, streams, report_fd); /* NOLINT(clang-analyzer-unix.Vfork) */
+		run(spec, account, streams, report_fd);
+	/* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
 	return pid;
 }
 

@@ -48,6 +48,9 @@ static int prepare_sandboxes(struct manager *manager, struct error *err)
 	if (manager->run_fd < 0 ||
 	    process_sibling_path("session-init", program, sizeof(program), err) < 0)
 		return -1;
+	manager->session_ids_fd = id_range_open_keeper(err);
+	if (manager->session_ids_fd < 0)
+		return -1;
 	manager->sandbox_kit = sandbox_kit_new(program, err);
 	if (!manager->sandbox_kit)
 		return -1;

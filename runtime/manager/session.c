@@ -35,7 +35,7 @@ int session_index(struct session *session, struct error *err)
 int session_keep_ids(struct session *session, struct error *err)
 {
 	session->keeps_ids =
-		id_range_keep(&session->manager->session_ids_fd, session->first_id, err) == 0;
+		id_range_keep(session->manager->session_ids_fd, session->first_id, err) == 0;
 	return session->keeps_ids ? 0 : -1;
 }
 

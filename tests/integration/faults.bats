@@ -25,7 +25,7 @@ create_fails_cleanly() {
 	eventually prints "$before" holdings
 }
 
-@test "a mount that fails in the sandbox, after the network is up" {
+@test "a mount that fails in the sandbox" {
 	create_fails_cleanly /bin/busybox/x --mount "$BATS_TEST_TMPDIR:/bin/busybox/x"
 	prints 0 jq length < <(sessionctl ls -a --json)
 }
