@@ -27,9 +27,9 @@ static int print_side(FILE *out, const struct allowlist *policy, enum list_side 
 	if (allowlist_has_bound(policy, side))
 		fprintf(out, "%c\n", marks[side]);
 	json_array_foreach(texts, i, text) {
-		fputc(marks[side], out);
-		fputs(json_string_value(text), out);
-		fputc('\n', out);
+		fputc_unlocked(marks[side], out);
+		fputs_unlocked(json_string_value(text), out);
+		fputc_unlocked('\n', out);
 	}
 	return texts ? 0 : -1;
 }

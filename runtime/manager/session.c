@@ -49,6 +49,7 @@ void session_free_if_unused(struct session *session)
 	json_decref(session->warnings);
 	json_decref(session->last_usage);
 	cgroup_free(&session->cgroup);
+	free(session->unstored_settings);
 	free(session->failure);
 	free(session);
 }

@@ -153,10 +153,9 @@ int session_record_starting(const struct session *session, const struct session_
 	const struct idempotency *idempotency = origin->idempotency;
 	const struct lifetime *life = &session->lifetime;
 	const struct environment *environment = session->environment;
-	AUTO_JSON json_t *settings = environment_describe(environment);
 	AUTO_JSON json_t *cgroup = cgroup_to_json(&session->cgroup);
 
-	if (!json_built(settings, err) || !json_built(cgroup, err))
+	if (!json_built(cgroup, err))
 		return -1;
 	return database_run(
 		session->manager->database, err,
@@ -164,30 +163,40 @@ int session_record_starting(const struct session *session, const struct session_
 		" image_digest, settings, warnings, first_uid, cgroup, boot_id, expires_at,"
 		" latest_expiry, longest_idle, environment, environment_version, idempotency_key,"
 		" request_digest)"
-		" VALUES (?, ?, ?, coalesce(?, '{}'), 'starting', ?, ?, ?, ?, ?, ?, ?, ?,"
+		" VALUES (?, ?, ?, coalesce(?, '{}'), 'starting', ?, ?, ?, '{}', ?, ?, ?, ?,"
 		" nullif(?, 0), ?, ?, ?, nullif(?, 0), ?, ?)",
 		AS_TEXT(session->id), AS_TEXT(session->creator.tenant), AS_TEXT(environment->name),
 		AS_JSON(environment->labels), AS_WHOLE(clock_wall_ms()),
 		AS_TEXT(environment->image ?: ""), AS_TEXT(session->image_digest),
-		AS_JSON(settings), AS_JSON(session->warnings), AS_WHOLE(session->first_id),
-		AS_JSON(cgroup), AS_TEXT(session->manager->boot_id), AS_WHOLE(life->expires_at),
+		AS_JSON(session->warnings), AS_WHOLE(session->first_id), AS_JSON(cgroup),
+		AS_TEXT(session->manager->boot_id), AS_WHOLE(life->expires_at),
 		AS_WHOLE(life->latest_expiry), AS_WHOLE(life->longest_idle_ms),
 		AS_TEXT(origin->environment), AS_WHOLE(origin->environment_version),
 		AS_TEXT(idempotency ? idempotency->key_digest : NULL),
 		AS_TEXT(idempotency ? idempotency->request_digest : NULL));
 }
 
-int session_record_running(const struct session *session, struct error *err)
+int session_record_prepare(struct session *session, struct error *err)
 {
+	AUTO_JSON json_t *settings = environment_describe(session->environment);
+
+	session->unstored_settings = json_dumps(settings, JSON_COMPACT);
+	return session->unstored_settings ? 0
+					  : error_sys(err, "cannot hold the session's settings");
+}
+
+int session_record_running(struct session *session, struct error *err)
+{
+	AUTO_FREE char *settings = take_ptr(&session->unstored_settings);
 	struct in_addr address = { htonl(network_link_address(session->link)) };
 	char text[INET_ADDRSTRLEN];
 
 	return database_run(
 		session->manager->database, err,
-		"UPDATE sessions SET state = 'running', pid = ?, address = ?, idle_since = ?"
-		" WHERE id = ?",
+		"UPDATE sessions SET state = 'running', pid = ?, address = ?, idle_since = ?,"
+		" settings = ? WHERE id = ?",
 		AS_WHOLE(session->pid), AS_TEXT(inet_ntop(AF_INET, &address, text, sizeof(text))),
-		AS_WHOLE(clock_wall_ms()), AS_TEXT(session->id));
+		AS_WHOLE(clock_wall_ms()), AS_TEXT(settings), AS_TEXT(session->id));
 }
 
 int session_record_ended(const struct session *session, struct error *err)

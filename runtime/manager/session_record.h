@@ -29,7 +29,10 @@ struct session_origin {
 /* For the manager's own modules. The row comes first, so a crash leaves nothing unaccounted. */
 MUST_CHECK int session_record_starting(const struct session *session,
 				       const struct session_origin *origin, struct error *err);
-MUST_CHECK int session_record_running(const struct session *session, struct error *err);
+
+/* Long settings take a while to spell out, so that is done while the sandbox is being built. */
+MUST_CHECK int session_record_prepare(struct session *session, struct error *err);
+MUST_CHECK int session_record_running(struct session *session, struct error *err);
 
 /* A session that never ran leaves no record. */
 MUST_CHECK int session_record_ended(const struct session *session, struct error *err);

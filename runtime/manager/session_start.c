@@ -192,7 +192,7 @@ int session_start(struct session *session, const struct session_origin *origin, 
 	    cgroup_name_child(&session->cgroup, &manager->cgroups.top, session->id, err) < 0 ||
 	    session_record_starting(session, origin, err) < 0 ||
 	    cgroup_create(&session->cgroup, &session->environment->limits, err) < 0 ||
-	    launch(session, ids_fd, err) < 0)
+	    launch(session, ids_fd, err) < 0 || session_record_prepare(session, err) < 0)
 		return -1;
 	wakeup_init(&session->starting, manager->base, give_up, session);
 	wakeup_after(&session->starting, (int64_t)START_TIMEOUT_S * 1000);

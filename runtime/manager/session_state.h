@@ -57,6 +57,7 @@ struct session {
 	/* What it holds on the host. */
 	uid_t first_id;
 	bool keeps_ids;
+	char *unstored_settings; /* while it starts */
 	struct cgroup cgroup;
 	pid_t pid;
 	int pidfd;
