@@ -71,6 +71,22 @@ no_cgroups_left() {
 	eventually no_cgroups_left
 }
 
+# As after a login: the user's systemd runs, and the shell is in a cgroup that only root can change.
+@test "an ordinary user's manager takes a scope from that user's systemd" {
+	export XDG_RUNTIME_DIR=/run/user/65534 SESSIONCTL_ROOT=/var/nobody
+	install -d -o nobody -g nogroup -m 700 "$XDG_RUNTIME_DIR" "$SESSIONCTL_ROOT"
+	systemd-run --unit users-systemd --uid nobody -E XDG_RUNTIME_DIR -p Delegate=yes \
+		-p DefaultDependencies=no -p StandardOutput=null -p Type=notify /usr/lib/systemd/systemd --user
+	sessionctl() {
+		setpriv --reuid nobody --regid nogroup --clear-groups /repo/build/sessionctl "$@"
+	}
+	create_limited
+	limits_hold_under '/users-systemd.service/.*sessiond-[^/]*\.scope/'
+
+	sessionctl shutdown
+	eventually no_cgroups_left
+}
+
 # The units as `make install` fills them in. This guest has no journal, and no sysinit.target to wait for.
 install_units() {
 	local from=/repo/scripts/packaging to=/etc/systemd/system unit
