@@ -177,13 +177,8 @@ static int record(struct session *session, const struct caller *caller, const ch
 static void note_withdrawn(struct session *session, const struct caller *caller,
 			   const struct allowlist *withdrawn)
 {
-	AUTO_JSON json_t *hosts = json_array();
-	char text[HOST_PATTERN_TEXT_SIZE];
+	AUTO_JSON json_t *hosts = withdrawn ? allowlist_describe(withdrawn, LIST_DENY) : NULL;
 
-	for (size_t i = 0; withdrawn && i < allowlist_count(withdrawn, LIST_DENY); i++)
-		json_array_append_new(hosts,
-				      json_string(host_pattern_format(
-					      text, allowlist_entry(withdrawn, LIST_DENY, i))));
 	if (json_array_size(hosts) > 0)
 		events_note(session, caller, "net.revoked", json_pack("{sO}", "hosts", hosts));
 }
