@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -22,20 +21,14 @@
 #define MAX_FILES 64
 #define MAX_COPIED (64 * MIB)
 
-/* clang-format off */
-#define IS(argument, value) { argument, UINT32_MAX, value }
-/* clang-format on */
-
 static const struct syscall_rule rules[] = {
-	{ "socket", 0, { IS(0, AF_INET), IS(2, 0) } },
-	{ "socket", 0, { IS(0, AF_INET6), IS(2, 0) } },
-	{ "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } },
-	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "fcntl", 0, { IS(1, F_GETFL) } },
-	{ "fcntl", 0, { IS(1, F_SETFL) } },
-	{ "ioctl", 0, { IS(1, FIONREAD) } },
+	{ "socket", 0, { ARGUMENT_IS(0, AF_INET), ARGUMENT_IS(2, 0) } },
+	{ "socket", 0, { ARGUMENT_IS(0, AF_INET6), ARGUMENT_IS(2, 0) } },
+	ALLOW_OPENING_TO_READ,
+	ALLOW_MAPPING_DATA,
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_GETFL) } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_SETFL) } },
+	{ "ioctl", 0, { ARGUMENT_IS(1, FIONREAD) } },
 };
 
 static const struct syscall_policy policy = {
@@ -82,9 +75,7 @@ static int enter_own_root(const char *authorities, struct error *err)
 
 static int give_up_resources(struct error *err)
 {
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MAX_FILES, MAX_FILES }) < 0 ||
-	    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) < 0 ||
-	    (!SANITIZED && setrlimit(RLIMIT_AS, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY }) < 0))
+	if (helper_limit_resources(MAX_FILES, MAX_MEMORY) < 0)
 		return error_sys(err, "cannot limit the pull");
 	return helper_close_log(err);
 }

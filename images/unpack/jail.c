@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -27,9 +26,7 @@
 static const int capabilities[] = { CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID };
 
 static const struct syscall_rule rules[] = {
-	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
+	ALLOW_MAPPING_DATA,
 	/* Device 0:0 needs no capability, and overlayfs reads it as a whiteout. */
 	{ "mknodat", 0, { { 2, S_IFMT, S_IFIFO } } },
 	{ "fcntl", 0, { { 1, UINT32_MAX, F_GETFL } } },

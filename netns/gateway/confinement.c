@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "runtime/confine/capabilities.h"
@@ -16,24 +15,20 @@
 #include "runtime/confine/resolver_root.h"
 #include "runtime/confine/syscall_filter.h"
 
-/* clang-format off */
-#define IS(argument, value) { argument, UINT32_MAX, value }
-/* clang-format on */
-
 static const struct syscall_rule rules[] = {
-	{ "socket", 0, { IS(0, AF_INET), IS(2, 0) } },
-	{ "socket", 0, { IS(0, AF_INET6), IS(2, 0) } },
+	{ "socket", 0, { ARGUMENT_IS(0, AF_INET), ARGUMENT_IS(2, 0) } },
+	{ "socket", 0, { ARGUMENT_IS(0, AF_INET6), ARGUMENT_IS(2, 0) } },
 	/* A pair of streams, unlike one of datagram sockets, can never address another socket. */
-	{ "socketpair", 0, { IS(0, AF_UNIX), IS(1, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC) } },
+	{ "socketpair",
+	  0,
+	  { ARGUMENT_IS(0, AF_UNIX), ARGUMENT_IS(1, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC) } },
 	/* For resolv.conf and hosts, which can be replaced at any time. */
-	{ "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } },
-	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "fcntl", 0, { IS(1, F_GETFL) } },
-	{ "fcntl", 0, { IS(1, F_SETFL) } },
-	{ "fcntl", 0, { IS(1, F_SETFD) } },
-	{ "ioctl", 0, { IS(1, FIONREAD) } },
+	ALLOW_OPENING_TO_READ,
+	ALLOW_MAPPING_DATA,
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_GETFL) } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_SETFL) } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_SETFD) } },
+	{ "ioctl", 0, { ARGUMENT_IS(1, FIONREAD) } },
 };
 
 static const struct syscall_policy policy = {

@@ -6,14 +6,11 @@
 #include "netns/inspector/jail.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 
 #include "runtime/confine/sealed.h"
 
 static const struct syscall_rule rules[] = {
-	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
+	ALLOW_MAPPING_DATA,
 	{ "fcntl", 0, { { 1, UINT32_MAX, F_GETFL } } },
 	{ "fcntl", 0, { { 1, UINT32_MAX, F_SETFL } } },
 };

@@ -15,6 +15,14 @@ int helper_claim_descriptors(rlim_t *count, struct error *err)
 	return 0;
 }
 
+int helper_limit_resources(rlim_t files, rlim_t memory)
+{
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files, files }) < 0 ||
+	    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) < 0)
+		return -1;
+	return SANITIZED ? 0 : setrlimit(RLIMIT_AS, &(struct rlimit){ memory, memory });
+}
+
 /* Standard output is /dev/null. */
 int helper_close_log(struct error *err)
 {

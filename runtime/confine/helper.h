@@ -17,6 +17,9 @@
 /* Raises the limit on open files as far as it goes, and writes it to `count`. */
 MUST_CHECK int helper_claim_descriptors(rlim_t *count, struct error *err);
 
+/* Bounds its descriptors and memory, and forbids a core dump. Sets errno. */
+MUST_CHECK int helper_limit_resources(rlim_t files, rlim_t memory);
+
 /* Gives up standard error, which is the manager's log, unless ASan needs it for its reports. */
 MUST_CHECK int helper_close_log(struct error *err);
 

@@ -1,9 +1,11 @@
 /* Seccomp allow lists, written as tables and compiled by libseccomp. */
 #pragma once
 
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/mman.h>
 
 #include "runtime/base/error.h"
 
@@ -21,6 +23,17 @@ struct syscall_rule {
 	struct syscall_test tests[2];
 };
 
+/* clang-format off */
+#define ARGUMENT_IS(argument, value) { argument, UINT32_MAX, value }
+
+/* Rows for a table of rules: memory that is never executable, and files that are only read. */
+#define ALLOW_MAPPING_DATA \
+	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } }, \
+	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } }, \
+	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } }
+#define ALLOW_OPENING_TO_READ { "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } }
+/* clang-format on */
+
 struct syscall_policy {
 	const char
 		*allowed; /* names separated by spaces; those of other architectures are skipped */
@@ -33,7 +46,7 @@ struct syscall_policy {
 MUST_CHECK int syscall_filter_compile(const struct syscall_policy *policies, size_t count,
 				      struct sock_fprog *out, struct error *err);
 
-/* Confines this thread and all that it starts. Needs no_new_privs. */
+/* Confines every thread of this process, and all that they start. Needs no_new_privs. */
 MUST_CHECK int syscall_filter_load(const struct sock_fprog *program, struct error *err);
 
 /* Compiles and loads, for a process that confines itself once. */

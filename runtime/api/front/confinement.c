@@ -6,15 +6,12 @@
 
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "runtime/confine/sealed.h"
 
 static const struct syscall_rule rules[] = {
-	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
+	ALLOW_MAPPING_DATA,
 	/* With this flag, a send on the listener would be a connect. */
 	{ "sendmsg", 0, { { 2, MSG_FASTOPEN, 0 } } },
 	{ "ioctl", 0, { { 1, UINT32_MAX, SIOCOUTQ } } },

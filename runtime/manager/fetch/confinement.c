@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "netns/network.h"
@@ -21,23 +20,17 @@
 #define MAX_FILES 32
 #define MAX_CPU_S 10
 
-/* clang-format off */
-#define IS(argument, value) { argument, UINT32_MAX, value }
-/* clang-format on */
-
 static const struct syscall_rule rules[] = {
-	{ "socket", 0, { IS(0, AF_INET) } },
-	{ "socket", 0, { IS(0, AF_INET6) } },
-	{ "socketpair", 0, { IS(0, AF_UNIX), { 1, 0xf, SOCK_STREAM } } },
+	{ "socket", 0, { ARGUMENT_IS(0, AF_INET) } },
+	{ "socket", 0, { ARGUMENT_IS(0, AF_INET6) } },
+	{ "socketpair", 0, { ARGUMENT_IS(0, AF_UNIX), { 1, 0xf, SOCK_STREAM } } },
 	{ "clone", 0, { { 0, CLONE_THREAD, CLONE_THREAD } } }, /* libcurl resolves in a thread */
-	{ "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } },
-	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "fcntl", 0, { IS(1, F_GETFL) } },
-	{ "fcntl", 0, { IS(1, F_SETFL) } },
-	{ "fcntl", 0, { IS(1, F_SETFD) } },
-	{ "ioctl", 0, { IS(1, FIONREAD) } },
+	ALLOW_OPENING_TO_READ,
+	ALLOW_MAPPING_DATA,
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_GETFL) } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_SETFL) } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_SETFD) } },
+	{ "ioctl", 0, { ARGUMENT_IS(1, FIONREAD) } },
 };
 
 static const struct syscall_policy policy = {
@@ -60,10 +53,8 @@ static const struct small_root_file files[] = {
 
 static int give_up_resources(struct error *err)
 {
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MAX_FILES, MAX_FILES }) < 0 ||
-	    setrlimit(RLIMIT_CPU, &(struct rlimit){ MAX_CPU_S, MAX_CPU_S }) < 0 ||
-	    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) < 0 ||
-	    (!SANITIZED && setrlimit(RLIMIT_AS, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY }) < 0))
+	if (setrlimit(RLIMIT_CPU, &(struct rlimit){ MAX_CPU_S, MAX_CPU_S }) < 0 ||
+	    helper_limit_resources(MAX_FILES, MAX_MEMORY) < 0)
 		return error_sys(err, "cannot limit the fetch");
 	return helper_close_log(err);
 }

@@ -6,7 +6,6 @@
 #include "runtime/sandbox/snapshot/jail.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "runtime/base/units.h"
@@ -22,10 +21,8 @@
 static const int capabilities[] = { CAP_DAC_READ_SEARCH };
 
 static const struct syscall_rule rules[] = {
-	{ "mmap", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } },
-	{ "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } },
+	ALLOW_MAPPING_DATA,
+	ALLOW_OPENING_TO_READ,
 	{ "fcntl", 0, { { 1, UINT32_MAX, F_GETFL } } },
 	{ "fcntl", 0, { { 1, UINT32_MAX, F_SETFD } } },
 };
