@@ -213,8 +213,10 @@ static int serve(struct server *server, struct error *err)
 int server_run(const struct server_options *options, struct error *err)
 {
 	static const struct protocol_hooks hooks = { send_message, add_call, cancel_call };
-	struct server server = { .options = *options,
-				 .protocol = { &hooks, &server, options->tools } };
+	struct server server = {
+		.options = *options,
+		.protocol = { .hooks = &hooks, .context = &server, .tools = options->tools }
+	};
 
 	signal(SIGPIPE, SIG_IGN);
 	TAILQ_INIT(&server.calls);
