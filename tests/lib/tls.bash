@@ -1,14 +1,19 @@
 # sessionctl through TLS on loopback.
 # shellcheck disable=SC2153 # SESSIONCTL_ROOT is not a misspelling
 
-# Starts a manager that also listens on TCP, with a certificate for localhost, 127.0.0.1 and ::1.
-# Sets $MANAGER_URL, and $OPERATOR_TOKEN. The address is $1, or 127.0.0.1.
-start_tls_manager() {
-	local port
+# Writes node.pem and node.key, for localhost, 127.0.0.1 and ::1, in the state directory.
+make_node_certificate() {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=manager \
 		-addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost,IP:127.0.0.1,IP:::1 \
 		-CA "$TESTNET/ca.pem" -CAkey "$TESTNET/ca.key" \
 		-keyout "$SESSIONCTL_ROOT/node.key" -out "$SESSIONCTL_ROOT/node.pem" 2>/dev/null
+}
+
+# Starts a manager that also listens on TCP, with that certificate.
+# Sets $MANAGER_URL, and $OPERATOR_TOKEN. The address is $1, or 127.0.0.1.
+start_tls_manager() {
+	local port
+	make_node_certificate
 	echo 'tls: {certificate: node.pem, key: node.key}' >"$SESSIONCTL_ROOT/config.yaml"
 	start_manager --listen "${1:-127.0.0.1}:0"
 	port=$(sed -n 's/.* listening on .*://p' "$SESSIONCTL_ROOT/sessiond.log" | tail -n 1)
