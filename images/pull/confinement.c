@@ -22,8 +22,8 @@
 #define MAX_COPIED (64 * MIB)
 
 static const struct syscall_rule rules[] = {
-	{ "socket", 0, { ARGUMENT_IS(0, AF_INET), ARGUMENT_IS(2, 0) } },
-	{ "socket", 0, { ARGUMENT_IS(0, AF_INET6), ARGUMENT_IS(2, 0) } },
+	ALLOW_TCP_AND_UDP(AF_INET),
+	ALLOW_TCP_AND_UDP(AF_INET6),
 	ALLOW_OPENING_TO_READ,
 	ALLOW_MAPPING_DATA,
 	{ "fcntl", 0, { ARGUMENT_IS(1, F_GETFL) } },

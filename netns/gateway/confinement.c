@@ -16,8 +16,8 @@
 #include "runtime/confine/syscall_filter.h"
 
 static const struct syscall_rule rules[] = {
-	{ "socket", 0, { ARGUMENT_IS(0, AF_INET), ARGUMENT_IS(2, 0) } },
-	{ "socket", 0, { ARGUMENT_IS(0, AF_INET6), ARGUMENT_IS(2, 0) } },
+	ALLOW_TCP_AND_UDP(AF_INET),
+	ALLOW_TCP_AND_UDP(AF_INET6),
 	/* A pair of streams, unlike one of datagram sockets, can never address another socket. */
 	{ "socketpair",
 	  0,

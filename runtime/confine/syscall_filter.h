@@ -3,9 +3,11 @@
 
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <netinet/in.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "runtime/base/error.h"
 
@@ -16,11 +18,11 @@ struct syscall_test {
 	uint64_t value;
 };
 
-/* Applies to `name` when both tests match. Rules for one call must not contradict each other. */
+/* Applies to `name` when all tests match. Rules for one call must not contradict each other. */
 struct syscall_rule {
 	const char *name;
 	int errnum; /* 0 allows the call */
-	struct syscall_test tests[2];
+	struct syscall_test tests[3];
 };
 
 /* clang-format off */
@@ -32,6 +34,17 @@ struct syscall_rule {
 	{ "mmap2", 0, { { 2, PROT_EXEC, 0 } } }, \
 	{ "mprotect", 0, { { 2, PROT_EXEC, 0 } } }
 #define ALLOW_OPENING_TO_READ { "openat", 0, { { 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } }
+
+/*
+ * Other protocols would have the kernel load, and expose, rarely audited modules. The type counts
+ * too: with protocol 0, other types stand for SCTP, DCCP and packet sockets.
+ */
+#define SOCKET_TYPE_IS(type) { 1, 0xf, type }
+#define ALLOW_SOCKET(family, type, protocol) \
+	{ "socket", 0, { ARGUMENT_IS(0, family), SOCKET_TYPE_IS(type), ARGUMENT_IS(2, protocol) } }
+#define ALLOW_TCP_AND_UDP(family) \
+	ALLOW_SOCKET(family, SOCK_STREAM, 0), ALLOW_SOCKET(family, SOCK_STREAM, IPPROTO_TCP), \
+	ALLOW_SOCKET(family, SOCK_DGRAM, 0), ALLOW_SOCKET(family, SOCK_DGRAM, IPPROTO_UDP)
 /* clang-format on */
 
 struct syscall_policy {

@@ -96,29 +96,15 @@ static const char ordinary_calls[] =
 		.name = (call), .errnum = EPERM                                                    \
 	}
 
-#define ALLOW_SOCKET(family, protocol)                                                             \
-	{                                                                                          \
-		"socket", 0,                                                                       \
-		{                                                                                  \
-			{ 0, INT_BITS, family },                                                   \
-			{                                                                          \
-				2, INT_BITS, protocol                                              \
-			}                                                                          \
-		}                                                                                  \
-	}
-#define ALLOW_INTERNET(protocol) ALLOW_SOCKET(AF_INET, protocol), ALLOW_SOCKET(AF_INET6, protocol)
-
 static const struct syscall_rule ordinary_rules[] = {
 	ALLOW_WITHOUT("clone", 0, NAMESPACES),
 	ALLOW_WITHOUT("unshare", 0, NAMESPACES | CLONE_NEWTIME),
 
-	/* Other protocols would have the kernel load, and expose, rarely audited modules. */
 	ALLOW_IF("socket", 0, AF_UNIX),
 	ALLOW_IF("socketpair", 0, AF_UNIX),
-	ALLOW_INTERNET(0),
-	ALLOW_INTERNET(IPPROTO_TCP),
-	ALLOW_INTERNET(IPPROTO_UDP),
-	ALLOW_SOCKET(AF_NETLINK, NETLINK_ROUTE),
+	ALLOW_TCP_AND_UDP(AF_INET),
+	ALLOW_TCP_AND_UDP(AF_INET6),
+	{ "socket", 0, { ARGUMENT_IS(0, AF_NETLINK), ARGUMENT_IS(2, NETLINK_ROUTE) } },
 
 	/* A query, plain Linux, and no address randomization, which debuggers ask for. */
 	ALLOW_IF("personality", 0, 0xffffffff),
@@ -137,8 +123,12 @@ static const struct syscall_rule ordinary_rules[] = {
 	{ "socket", EAFNOSUPPORT, { { 0, INT_BITS, AF_PACKET } } },
 	{ "socket", EAFNOSUPPORT, { { 0, INT_BITS, AF_VSOCK } } },
 
-	/* ping, whose refusal the packet filter would give anyway. */
-	{ "socket", EPERM, { { 0, INT_BITS, AF_INET }, { 2, INT_BITS, IPPROTO_ICMP } } },
+	/* ping and traceroute, whose refusal the packet filter would give anyway. */
+	{ "socket", EPERM, { ARGUMENT_IS(0, AF_INET), SOCKET_TYPE_IS(SOCK_RAW) } },
+	{ "socket", EPERM, { ARGUMENT_IS(0, AF_INET6), SOCKET_TYPE_IS(SOCK_RAW) } },
+	{ "socket",
+	  EPERM,
+	  { ARGUMENT_IS(0, AF_INET), SOCKET_TYPE_IS(SOCK_DGRAM), ARGUMENT_IS(2, IPPROTO_ICMP) } },
 
 	/* libaudit, in useradd and su, gives up on any other error. */
 	{ "socket",

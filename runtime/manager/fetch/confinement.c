@@ -21,9 +21,9 @@
 #define MAX_CPU_S 10
 
 static const struct syscall_rule rules[] = {
-	{ "socket", 0, { ARGUMENT_IS(0, AF_INET) } },
-	{ "socket", 0, { ARGUMENT_IS(0, AF_INET6) } },
-	{ "socketpair", 0, { ARGUMENT_IS(0, AF_UNIX), { 1, 0xf, SOCK_STREAM } } },
+	ALLOW_TCP_AND_UDP(AF_INET),
+	ALLOW_TCP_AND_UDP(AF_INET6),
+	{ "socketpair", 0, { ARGUMENT_IS(0, AF_UNIX), SOCKET_TYPE_IS(SOCK_STREAM) } },
 	{ "clone", 0, { { 0, CLONE_THREAD, CLONE_THREAD } } }, /* libcurl resolves in a thread */
 	ALLOW_OPENING_TO_READ,
 	ALLOW_MAPPING_DATA,

@@ -15,6 +15,11 @@ static int tcp_socket(void)
 	return socket(AF_INET, SOCK_STREAM, 0);
 }
 
+static int packet_socket_in_disguise(void)
+{
+	return socket(AF_INET, SOCK_PACKET, 0);
+}
+
 static int read_file(void)
 {
 	return open("/dev/null", O_RDONLY);
@@ -85,6 +90,7 @@ static void leaves_only_what_the_gateway_needs(void **state)
 		int errnum;
 	} rows[] = {
 		{ "it can make a TCP socket", tcp_socket, 0 },
+		{ "but none of another type", packet_socket_in_disguise, ENOSYS },
 		{ "it can read a file", read_file, 0 },
 		{ "it writes no file", write_file, ENOSYS },
 		{ "it makes no unix socket", unix_socket, ENOSYS },
