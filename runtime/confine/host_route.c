@@ -3,6 +3,8 @@
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 
+#include "runtime/base/embedded_address.h"
+
 #define BUFFER_SIZE 4096
 
 static struct mnl_socket *routing;
@@ -47,7 +49,7 @@ static bool means_no_route(int errnum)
 	       errnum == EINVAL || errnum == EOPNOTSUPP;
 }
 
-bool host_route_is_local(const struct in6_addr *address)
+static bool is_routed_locally(const struct in6_addr *address)
 {
 	_Alignas(struct nlmsghdr) char buffer[BUFFER_SIZE];
 	bool is_local = true;
@@ -60,4 +62,15 @@ bool host_route_is_local(const struct in6_addr *address)
 	if (mnl_cb_run(buffer, n, sequence, 0, on_route, &is_local) < 0)
 		return !means_no_route(errno);
 	return is_local;
+}
+
+bool host_route_is_local(const struct in6_addr *address)
+{
+	uint32_t ipv4;
+
+	if (is_routed_locally(address))
+		return true;
+	return !IN6_IS_ADDR_V4MAPPED(address) && address_embedded(address, &ipv4) &&
+	       is_routed_locally(
+		       &(struct in6_addr){ .s6_addr32 = { 0, 0, htonl(0xffff), htonl(ipv4) } });
 }

@@ -12,5 +12,5 @@
 /* Opens the process's one routing socket, which seccomp would later refuse. */
 MUST_CHECK int host_route_open(struct error *err);
 
-/* In doubt, true. */
+/* Also true if NAT64 or 6to4 would bring it back to the host, and in doubt. */
 bool host_route_is_local(const struct in6_addr *address);

@@ -1,7 +1,5 @@
 #include "runtime/policy/address.h"
 
-#include <string.h>
-
 #include "runtime/base/cleanup.h"
 
 #define IPV4(a, b, c, d) ((uint32_t)(a) << 24 | (b) << 16 | (c) << 8 | (d))
@@ -62,13 +60,6 @@ static const struct {
 	{ { { 0 }, 0 }, ADDRESS_RESERVED },
 };
 
-/* In each of these, an IPv4 address follows the prefix. */
-static const struct prefix6 carriers[] = {
-	{ { [5] = 0xffff }, 96 }, /* mapped */
-	{ { 0x64, 0xff9b }, 96 }, /* NAT64 */
-	{ { 0x2002 }, 16 },       /* 6to4 */
-};
-
 static const struct range4 *find_range4(uint32_t address)
 {
 	const struct range4 *range = ranges4;
@@ -98,17 +89,6 @@ enum address_class address_classify(uint32_t address)
 unsigned address_range_length(uint32_t address)
 {
 	return find_range4(address)->length;
-}
-
-bool address_embedded(const struct in6_addr *address, uint32_t *out)
-{
-	for (size_t i = 0; i < COUNT_OF(carriers); i++)
-		if (has_prefix(address, &carriers[i])) {
-			memcpy(out, address->s6_addr + carriers[i].length / 8, sizeof(*out));
-			*out = ntohl(*out);
-			return true;
-		}
-	return false;
 }
 
 enum address_class address_classify6(const struct in6_addr *address)

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "runtime/base/embedded_address.h"
+
 enum address_class {
 	ADDRESS_PUBLIC, /* documentation ranges too */
 	ADDRESS_LOOPBACK,
@@ -29,6 +31,3 @@ enum address_class address_classify6(const struct in6_addr *address);
 
 /* The prefix length of the special range that holds `address`; 0 if it is public. */
 unsigned address_range_length(uint32_t address);
-
-/* Finds the IPv4 address in a mapped, NAT64 or 6to4 address. */
-bool address_embedded(const struct in6_addr *address, uint32_t *out);
