@@ -7,6 +7,7 @@
 #include <linux/veth.h>
 
 #include "netns/layout.h"
+#include "netns/offload.h"
 
 #define LOOPBACK_INDEX 1
 
@@ -155,7 +156,7 @@ int veth_create(const struct veth *veth, struct error *err)
 		err->code = ERROR_UNSUPPORTED;
 		return error_remedy(err, "load the kernel module: modprobe veth");
 	}
-	if (configure_session(veth) < 0)
+	if (offload_split_datagrams(veth->session, "eth0") < 0 || configure_session(veth) < 0)
 		return error_sys(err, "cannot set up the session's eth0");
 	if (configure_gateway(veth) < 0)
 		return error_sys(err, "cannot add the route to the session");
