@@ -17,8 +17,10 @@ struct image_export_hooks {
 	void *context;
 };
 
-/* `image` is as in plan.h, with `tree` and `scratch` as in import.h. Its files last until the end,
- * even if it is removed meanwhile. */
+/*
+ * `image` is as in plan.h, with `tree` and `scratch` as in import.h. Its files last until the end,
+ * even if it is removed meanwhile.
+ */
 struct image_export *image_export_begin(struct image_store *store, json_t *image,
 					const struct image_export_hooks *hooks, struct error *err);
 

@@ -24,8 +24,7 @@ struct image_claim;
 /* Whether the tree is on disk, even if it counts as absent. */
 bool image_store_holds(const struct image_store *store, const char *digest);
 
-/* Moves the directory `name` out of `staging_fd` to be the tree of `digest`, unless the store holds
- * one. */
+/* Moves `name` out of `staging_fd` to be the tree of `digest`, unless the store holds one. */
 struct image_claim *image_store_claim(struct image_store *store, const char *digest, int staging_fd,
 				      const char *name, struct error *err);
 

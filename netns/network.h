@@ -72,8 +72,7 @@ struct network_options {
 	/* A connection waits for network_decide(). The policy permits asking about it. */
 	void (*on_ask)(void *owner, const char *host, uint16_t port);
 
-	/* A session with an egress budget has sent this much in all. Store it, for the next link.
-	 */
+	/* This much in all has counted against the egress budget. Store it for the next link. */
 	void (*on_egress)(void *owner, uint64_t sent);
 
 	/* Descriptors that it does not take with take_fd() are closed. It may be NULL. */

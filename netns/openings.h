@@ -1,5 +1,4 @@
-/* The set elements that a session's policy calls for. A failure surfaces when they are committed.
- */
+/* The set elements that a session's policy calls for. A failure surfaces at their commit. */
 #pragma once
 
 #include "netns/link.h"

@@ -11,8 +11,7 @@
 struct download {
 	uint64_t limit;
 
-	/* Gets each byte once, in order. If it is NULL they go to `bytes`, and each try starts
-	 * over. */
+	/* Gets each byte once, in order. If NULL, they go to `bytes` and each try starts over. */
 	int (*take)(void *context, const char *data, size_t length, struct error *err);
 	void *context;
 

@@ -52,8 +52,7 @@ struct pull_retry {
 	uint32_t wait_ms;
 };
 
-/* Whether the layer at `index` is fetched: it is not held, nor the same blob as one that is sent.
- */
+/* Whether layer `index` is fetched: it is not held, nor the same blob as one that is sent. */
 static inline bool pull_plan_fetches(const struct pull_plan *plan, uint32_t held, uint32_t index)
 {
 	for (uint32_t i = held; i < index; i++)

@@ -180,8 +180,7 @@ int transfer_run(struct client *client, const struct transfer *transfer, struct 
 	CLEANUP(release_headers) struct curl_slist *headers = NULL;
 	CLEANUP(dial_release) struct dial dial = { 0 };
 
-	/* It keeps open connections, and forgets every option: the last request's credentials too.
-	 */
+	/* It keeps open connections, and forgets every option, the last credentials too. */
 	curl_easy_reset(client->curl);
 	if (dial_prepare(&dial, client->curl, &client->request->policy, &reply->from,
 			 client->failures, err) < 0)

@@ -4,10 +4,10 @@
  * such an inode, so the links are made by jobs that parse nothing:
  *
  *   skeleton   copies a base image for the parser to put layers on. In place of each file is a
- * stub: a socket, which no archive can make, whose time is a number. The file itself is held under
- * that number, in a directory that the parser cannot see. share      puts the held files where
- * stubs remain. It also replaces each new file that a related image has too, after comparing the
- * two byte for byte: no digest is trusted.
+ *              stub: a socket, which no archive can make, whose time is a number. The file itself
+ *              is held under that number, in a directory that the parser cannot see.
+ *   share      puts the held files where stubs remain. It also replaces each new file that a
+ *              related image has too, after comparing the two byte for byte: no digest is trusted.
  *
  * This module is that directory.
  */

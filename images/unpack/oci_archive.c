@@ -16,8 +16,7 @@
 #define MEDIA "application/vnd.oci.image."
 #define BLOB_PATH_SIZE 96
 
-struct export
-{
+struct exporter {
 	struct archive *archive;
 	struct error *err;
 	struct packed layers[OCI_ARCHIVE_MAX_TREES];
@@ -36,7 +35,7 @@ static json_t *describe(const char *type, const struct packed *blob)
 			 (json_int_t)blob->size);
 }
 
-static int begin_entry(struct export *export, const char *path, mode_t mode, uint64_t size)
+static int begin_entry(struct exporter *export, const char *path, mode_t mode, uint64_t size)
 {
 	AUTO_HEADER struct archive_entry *header = archive_entry_new();
 
@@ -51,7 +50,7 @@ static int begin_entry(struct export *export, const char *path, mode_t mode, uin
 }
 
 /* Consumes `document`, and writes it at `path`, or for NULL as a blob. */
-static int write_json(struct export *export, const char *path, json_t *document,
+static int write_json(struct exporter *export, const char *path, json_t *document,
 		      struct packed *blob)
 {
 	AUTO_JSON json_t *owned = document;
@@ -70,7 +69,7 @@ static int write_json(struct export *export, const char *path, json_t *document,
 	return 0;
 }
 
-static json_t *make_config(const struct export *export, const json_t *image)
+static json_t *make_config(const struct exporter *export, const json_t *image)
 {
 	struct platform platform;
 
@@ -94,7 +93,7 @@ static json_t *make_index(const struct packed *manifest, json_t *name)
 			 "manifests", descriptor);
 }
 
-static int write_documents(struct export *export, const json_t *image)
+static int write_documents(struct exporter *export, const json_t *image)
 {
 	const char *given = json_string_value(json_array_get(json_object_get(image, "names"), 0));
 
@@ -125,7 +124,7 @@ static int write_documents(struct export *export, const json_t *image)
 			  &unused);
 }
 
-static int measure_layer(struct export *export, int tree_fd, struct packed *layer)
+static int measure_layer(struct exporter *export, int tree_fd, struct packed *layer)
 {
 	char path[BLOB_PATH_SIZE];
 
@@ -138,7 +137,7 @@ static int measure_layer(struct export *export, int tree_fd, struct packed *laye
 	return 0;
 }
 
-static int write_layer(struct export *export, int tree_fd, const struct packed *layer)
+static int write_layer(struct exporter *export, int tree_fd, const struct packed *layer)
 {
 	char path[BLOB_PATH_SIZE];
 	struct packed sent;
@@ -157,7 +156,7 @@ static la_ssize_t send_block(struct archive *archive, void *fd, const void *data
 	return file_write_all(*(int *)fd, data, length) < 0 ? -1 : (la_ssize_t)length;
 }
 
-static int write_all(struct export *export, int *output_fd, const json_t *image,
+static int write_all(struct exporter *export, int *output_fd, const json_t *image,
 		     const int *tree_fds, size_t tree_count)
 {
 	for (size_t i = 0; i < tree_count; i++)
@@ -181,11 +180,11 @@ int oci_archive_write(int output_fd, const json_t *image, const int *tree_fds, s
 	AUTO_JSON json_t *digests = json_array();
 	AUTO_JSON json_t *descriptors = json_array();
 	AUTO_JSON json_t *paths = json_array();
-	struct export export = { .archive = pack_new_archive(err),
-				 .err = err,
-				 .digests = digests,
-				 .descriptors = descriptors,
-				 .paths = paths };
+	struct exporter export = { .archive = pack_new_archive(err),
+				   .err = err,
+				   .digests = digests,
+				   .descriptors = descriptors,
+				   .paths = paths };
 
 	if (!export.archive)
 		return -1;

@@ -5,8 +5,7 @@
 
 #include "runtime/base/error.h"
 
-/* Becomes user and group `id`, with no capability. That is for one thread, so start others later.
- */
+/* Becomes user and group `id`, with no capability. It affects one thread: start others later. */
 MUST_CHECK int confinement_become_user(uid_t id, struct error *err);
 
 /* Puts every thread under a seccomp allow list. */

@@ -109,8 +109,7 @@ static void fail(struct association *association, int errnum)
 	watch_for_ms(association->expiry, REST_MS);
 }
 
-/* Its header counts too, or empty datagrams would be free. One that does not fit spends the rest.
- */
+/* The header counts, or empty datagrams would be free. One that does not fit spends the rest. */
 static void send_on(struct association *association, const void *data, size_t length)
 {
 	struct meter *meter = &association->connection.session->egress;

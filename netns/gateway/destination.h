@@ -25,8 +25,7 @@ uint16_t destination_mock(const struct session *session, const struct destinatio
 /* Why the session may not connect there; NULL if it may. */
 const char *destination_refusal(const struct session *session, const struct destination *to);
 
-/* The same, once it has been dialled. `peer` is the real address, or :: if only a proxy knows it.
- */
+/* The same, once it is dialled. `peer` is the real address, or :: if only a proxy knows it. */
 const char *destination_review(const struct session *session, const struct destination *to,
 			       const struct in6_addr *peer);
 

@@ -1,7 +1,7 @@
 /*
  * Connects to a destination that the policy allows. A name is resolved now, and each address that
- * it leads to is checked just before that very address is dialled, or given to the
- * operator's proxy. Only a proxy that is set to resolve names is given one.
+ * it leads to is checked just before that very address is dialled, or given to the operator's
+ * proxy. Only a proxy that is set to resolve names is given one.
  */
 #pragma once
 

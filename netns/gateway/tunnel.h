@@ -9,8 +9,7 @@ struct tunnel;
 /* `fd` is the receiver's, with nothing of the proxy's left on it; or it is -1, with `failure`. */
 typedef void tunnel_done(void *context, int fd, const char *failure);
 
-/* Borrows `server`. Calls `done` once, from the event loop; the caller may free the tunnel there.
- */
+/* Borrows `server`. Calls `done` once, from the event loop, and it may free the tunnel. */
 struct tunnel *tunnel_start(struct event_base *base, const struct proxy_server *server,
 			    const char *host, uint16_t port, tunnel_done *done, void *context);
 void tunnel_free(struct tunnel *tunnel);

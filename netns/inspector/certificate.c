@@ -80,8 +80,7 @@ static bool add_extensions(X509 *certificate, const struct extension *rows)
 	return added;
 }
 
-/* Strict clients want the authority's key identified on both certificates. The session's id does.
- */
+/* Strict clients want the authority's key named on both certificates. The session's id does. */
 static bool identify_key(X509 *certificate, const char *session, bool is_own)
 {
 	ASN1_OCTET_STRING *id = ASN1_OCTET_STRING_new();

@@ -58,8 +58,7 @@ static bool go_in_person(struct visit *visit)
 		return false;
 	run_visitor(visit);
 
-	/* Carrying on elsewhere would put the caller's next socket or child in the wrong network.
-	 */
+	/* Staying there would put the caller's next socket or child in the wrong network. */
 	if (setns(home_fd, CLONE_NEWNET) < 0)
 		abort();
 	return true;

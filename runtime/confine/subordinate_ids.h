@@ -17,8 +17,7 @@ struct subordinate_ids {
 /* The start of the first range in `table` that has ID_RANGE_SIZE ids for the user, or else 0. */
 uid_t subordinate_ids_search(FILE *table, const char *name, uid_t uid);
 
-/* Fills `ids->first_uid` and `first_gid` for `ids->uid`. Fails with the reason if there are none.
- */
+/* Fills `ids->first_uid` and `first_gid` for `ids->uid`, or says why there are none. */
 MUST_CHECK int subordinate_ids_find(struct subordinate_ids *ids, struct error *err);
 
 /* Gives process `pid` the layout of privilege.h. The caller is outside its user namespace. */

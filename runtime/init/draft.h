@@ -25,8 +25,7 @@ MUST_CHECK int draft_begin(struct draft *draft, struct error *err);
 /* Makes the destination's parents and moves the top there. `flags` is 0 or RENAME_NOREPLACE. */
 MUST_CHECK int draft_commit(const struct draft *draft, unsigned flags, struct error *err);
 
-/* Moves what the top folder holds into the destination, which stands, unless any of it conflicts.
- */
+/* Moves the top folder's contents into the destination, which stands, unless any conflicts. */
 MUST_CHECK int draft_merge(const struct draft *draft, struct error *err);
 
 void draft_discard(struct draft *draft);

@@ -54,8 +54,7 @@ bool guard_forbids(const struct guard *guard, const char *path, bool moved)
 {
 	size_t forbidden = 0, writable = 0;
 
-	GUARD_FOREACH(entry, guard)
-	{
+	GUARD_FOREACH(entry, guard) {
 		const char *listed = entry + 1;
 
 		if (*entry == GUARD_FORBIDDEN && moved && is_within(listed, path))
@@ -91,9 +90,10 @@ static int deny_creation(const struct guard *guard, struct error *err)
 		return error_remedy(err, "add landlock to the kernel's lsm= boot parameter");
 	}
 	GUARD_FOREACH(entry, guard)
-	if ((*entry == GUARD_WRITABLE && grant(fd, entry + 1, LANDLOCK_ACCESS_FS_WRITE_FILE) < 0) ||
-	    (*entry == GUARD_FREE && grant(fd, entry + 1, CREATION) < 0))
-		return error_sys(err, "cannot permit writes to %s", entry + 1);
+		if ((*entry == GUARD_WRITABLE &&
+		     grant(fd, entry + 1, LANDLOCK_ACCESS_FS_WRITE_FILE) < 0) ||
+		    (*entry == GUARD_FREE && grant(fd, entry + 1, CREATION) < 0))
+			return error_sys(err, "cannot permit writes to %s", entry + 1);
 	if (syscall(SYS_landlock_restrict_self, fd, 0) < 0)
 		return error_sys(err, "cannot confine the command with Landlock");
 	return 0;
@@ -162,7 +162,7 @@ static int load_filter(const struct guard *guard)
 	bool unix_sockets = false;
 
 	GUARD_FOREACH(entry, guard)
-	unix_sockets |= *entry == GUARD_UNIX_SOCKETS;
+		unix_sockets |= *entry == GUARD_UNIX_SOCKETS;
 
 	/* The flags of openat2 are behind a pointer. Its callers fall back on openat. */
 	EMIT(&program, LOAD(nr), SKIP(SYS_openat2, 0, 1), REFUSE(ENOSYS));

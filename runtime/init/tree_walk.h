@@ -13,6 +13,5 @@ struct tree_visitor {
 	bool refuses_mounts;
 };
 
-/* Follows no link, and leaves out sockets, devices, what /proc holds and what vanishes meanwhile.
- */
+/* Follows no link. Leaves out sockets, devices, what /proc holds and what vanishes meanwhile. */
 MUST_CHECK int tree_walk(const char *path, const struct tree_visitor *visitor, struct error *err);

@@ -120,8 +120,7 @@ static int open_job(struct cgroup_tree *tree, enum cgroup_job job, const char *p
 	if (!unified && job == CGROUP_MEMORY && put(path, "memory.oom_control", "0") < 0)
 		return error_sys(err, "cannot turn on the OOM killer in %s", path);
 
-	/* The kernel patches its code when the first such limit comes and the last goes. Keep one.
-	 */
+	/* The kernel patches its code at the first such limit and after the last. Keep one. */
 	if (!unified && job == CGROUP_MEMORY &&
 	    put(path, "memory.kmem.tcp.limit_in_bytes", "-1") < 0 && errno != ENOENT)
 		return error_sys(err, "cannot count TCP buffers in %s", path);

@@ -1,5 +1,4 @@
-/* Places to mount on, in a tree where any name may be a link that an image or a workspace planted.
- */
+/* Places to mount on, in a tree where an image or a workspace may have made any name a link. */
 #pragma once
 
 #include <stdbool.h>

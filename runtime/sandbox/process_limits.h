@@ -1,5 +1,4 @@
-/* Gives a session the same resource limits and priorities, whatever the manager was started with.
- */
+/* Gives every session the same resource limits and priorities, whatever the manager's are. */
 #pragma once
 
 #include "runtime/base/error.h"

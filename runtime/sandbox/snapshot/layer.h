@@ -8,7 +8,7 @@
 
 #define LAYER_WHITEOUT ".wh."
 
-/* Entries below this go to the image's scratch: see runtime/manager/image_upload.h. */
+/* Entries below this go to the image's scratch: see images/unpack/protocol.h. */
 #define LAYER_SCRATCH ".wh..wh.scratch/"
 
 /* Nothing is ever freed, since that would end a failed archive as if it were whole. */
