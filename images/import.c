@@ -18,8 +18,7 @@
 #include "images/config.h"
 #include "images/import_state.h"
 #include "images/plan.h"
-
-#define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#include "runtime/base/file.h"
 
 static void release_claims(struct image_import *import, bool confirm)
 {

@@ -16,7 +16,6 @@
 #include "runtime/base/text.h"
 
 #define LAYOUT "v1"
-#define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 struct image_claim {
 	LIST_ENTRY(image_claim) link;

@@ -38,16 +38,8 @@ static int compare(const char *expected, const char *got, struct error *err)
 /* Sets `document->is` from its bytes. */
 static int measure(struct document *document, struct error *err)
 {
-	struct digest_state *sum = digest_begin(err);
-
-	if (!sum)
-		return -1;
-	digest_add(sum, document->body.bytes, document->body.received);
 	document->is.size = document->body.received;
-
-	int result = digest_end(sum, document->is.digest, err);
-	digest_free(sum);
-	return result;
+	return digest_of(document->body.bytes, document->is.size, document->is.digest, err);
 }
 
 static int verify(struct document *document, const struct descriptor *expected, struct error *err)

@@ -10,6 +10,7 @@
 #include "images/unpack/erase.h"
 #include "images/unpack/metadata.h"
 #include "images/unpack/whiteout.h"
+#include "runtime/base/file.h"
 #include "runtime/base/text.h"
 
 #define EARLY_WRITE_SIZE (64 * 1024)
@@ -122,8 +123,7 @@ static int write_directory(const struct placement *entry, struct error *err)
 			return fail("create the directory", err);
 	}
 
-	AUTO_CLOSE int fd =
-		openat(entry->dir_fd, entry->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int fd = openat(entry->dir_fd, entry->name, OPEN_DIRECTORY);
 	if (fd < 0)
 		return fail("open the directory", err);
 	if (S_ISDIR(info.st_mode))

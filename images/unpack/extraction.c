@@ -4,13 +4,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "runtime/base/file.h"
 #include "runtime/base/text.h"
 
 static int open_tree_at(struct tree *tree, const char *path, struct error *err)
 {
 	if (mkdirat(AT_FDCWD, path, 0755) < 0 && errno != EEXIST)
 		return error_sys(err, "cannot make the image's directory");
-	tree->root_fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	tree->root_fd = open(path, OPEN_DIRECTORY);
 	return tree->root_fd < 0 ? error_sys(err, "cannot open the image's directory") : 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "images/unpack/metadata.h"
 #include "images/unpack/walk.h"
+#include "runtime/base/file.h"
 #include "runtime/base/text.h"
 #include "runtime/base/units.h"
 
@@ -30,7 +31,7 @@ int held_open(struct held *held, const char *path, uint64_t room, struct error *
 {
 	*held = (struct held){ .fd = -1, .room = room };
 	if (mkdirat(AT_FDCWD, path, 0700) == 0 || errno == EEXIST)
-		held->fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		held->fd = open(path, OPEN_DIRECTORY);
 	if (held->fd < 0)
 		return error_sys(err, "cannot make a directory for shared files");
 	for (struct stat info; held_stat(held, held->count, &info) == 0; held->count++) {

@@ -15,7 +15,6 @@
 #include "runtime/base/file.h"
 #include "runtime/base/units.h"
 
-#define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 #define COMPARE_SIZE (64 * 1024)
 
 struct sharing {

@@ -7,8 +7,7 @@
 #include "images/unpack/path.h"
 #include "images/unpack/tree.h"
 #include "images/unpack/walk.h"
-
-#define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#include "runtime/base/file.h"
 
 struct skeleton {
 	struct tree tree;

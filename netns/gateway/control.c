@@ -83,7 +83,7 @@ static bool detach(struct control *control, const struct message *message)
 static bool learn_name(struct control *control, const struct message *message)
 {
 	const struct gateway_name *given = message->payload;
-	struct session *session = session_find(&control->sessions, given->link);
+	struct session *session = addressee(control, message);
 
 	if (!session ||
 	    (given->address && session_set_name(session, given->name, given->address) < 0))

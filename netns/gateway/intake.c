@@ -170,37 +170,6 @@ static bool take_connection(struct intake *intake, enum gateway_socket socket)
 	return true;
 }
 
-static const char *protocol_name(uint8_t protocol)
-{
-	static const char *const names[UINT8_MAX + 1] = {
-		[IPPROTO_TCP] = "tcp", [IPPROTO_UDP] = "udp", [IPPROTO_ICMP] = "icmp"
-	};
-
-	return names[protocol] ?: "ip";
-}
-
-static const char *refusal_reason(const struct session *session, const struct destination *to,
-				  uint8_t protocol)
-{
-	if (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP)
-		return "only TCP and UDP leave a session";
-	return destination_refusal(session, to)
-		       ?: to->udp ? "the datagram is over 8,183 bytes"
-				  : "refused by the packet filter";
-}
-
-static void report_refused(struct session *session, const struct refused_packet *packet)
-{
-	struct destination to = destination_of(session, packet->destination, packet->port);
-
-	to.udp = packet->protocol == IPPROTO_UDP;
-
-	struct network_event event = destination_event(
-		&to, NETWORK_REFUSED, refusal_reason(session, &to, packet->protocol));
-	event.protocol = protocol_name(packet->protocol);
-	report(&session->reporter, &event);
-}
-
 static bool take_refusals(struct intake *intake, enum gateway_socket socket)
 {
 	_Alignas(struct nlmsghdr) char datagram[LOG_DATAGRAM_SIZE];
@@ -220,7 +189,7 @@ static bool take_refusals(struct intake *intake, enum gateway_socket socket)
 						  : NULL;
 
 		if (session)
-			report_refused(session, &packet);
+			refused_packet_report(&packet, session);
 	}
 	return true;
 }

@@ -13,6 +13,7 @@
 #include "netns/gateway/name_check_http.h"
 #include "netns/gateway/name_check_sniff.h"
 #include "netns/gateway/name_check_tls.h"
+#include "netns/layout.h"
 #include "runtime/base/text.h"
 
 #define TOO_LONG "over 64 KiB came before the server's name could be checked"
@@ -44,8 +45,7 @@ struct name_check *name_check_new(const char *name, uint16_t port)
 		name_check_free(check);
 		return NULL;
 	}
-	check->verdict =
-		(struct name_verdict){ .web_port = port == 80 || port == 443, .reason = "" };
+	check->verdict = (struct name_verdict){ .web_port = is_web_port(port), .reason = "" };
 	text_copy(check->verdict.name, sizeof(check->verdict.name), name);
 	check->tls = (struct tls_check){ .verdict = &check->verdict, .held = check->held };
 	check->http = (struct http_check){ .requests = { .verdict = &check->verdict,

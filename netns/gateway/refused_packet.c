@@ -10,6 +10,8 @@
 #include <linux/netfilter/nfnetlink.h>
 #include <linux/netfilter/nfnetlink_log.h>
 
+#include "netns/gateway/destination.h"
+
 struct attributes {
 	const struct nlattr *interface, *packet;
 };
@@ -78,4 +80,35 @@ bool refused_packet_parse(const struct nlmsghdr *record, struct refused_packet *
 						ntohl(mnl_attr_get_u32(found.interface)) };
 	return read_ipv4(mnl_attr_get_payload(found.packet), mnl_attr_get_payload_len(found.packet),
 			 out);
+}
+
+static const char *protocol_name(uint8_t protocol)
+{
+	static const char *const names[UINT8_MAX + 1] = {
+		[IPPROTO_TCP] = "tcp", [IPPROTO_UDP] = "udp", [IPPROTO_ICMP] = "icmp"
+	};
+
+	return names[protocol] ?: "ip";
+}
+
+static const char *refusal_reason(const struct session *session, const struct destination *to,
+				  uint8_t protocol)
+{
+	if (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP)
+		return "only TCP and UDP leave a session";
+	return destination_refusal(session, to)
+		       ?: to->udp ? "the datagram is over 8,183 bytes"
+				  : "refused by the packet filter";
+}
+
+void refused_packet_report(const struct refused_packet *packet, struct session *session)
+{
+	struct destination to = destination_of(session, packet->destination, packet->port);
+
+	to.udp = packet->protocol == IPPROTO_UDP;
+
+	struct network_event event = destination_event(
+		&to, NETWORK_REFUSED, refusal_reason(session, &to, packet->protocol));
+	event.protocol = protocol_name(packet->protocol);
+	report(&session->reporter, &event);
 }

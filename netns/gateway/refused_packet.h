@@ -1,9 +1,11 @@
-/* Reads NFLOG's record of a packet that the ruleset refused. It does no I/O. */
+/* A packet that the ruleset refused, from NFLOG's record of it to its event. */
 #pragma once
 
 #include <linux/netlink.h>
 
 #include "netns/protocol.h"
+
+struct session;
 
 struct refused_packet {
 	struct link_id source;
@@ -17,3 +19,5 @@ struct refused_packet {
  * the later segments of a connection that is gone are none, nor are a kernel's own ICMP errors.
  */
 MUST_CHECK bool refused_packet_parse(const struct nlmsghdr *record, struct refused_packet *out);
+
+void refused_packet_report(const struct refused_packet *packet, struct session *session);

@@ -6,15 +6,15 @@
 
 #include <string.h>
 
+#include "netns/gateway/name_check_records.h"
 #include "netns/tcp_socket.h"
 #include "netns/watch.h"
 
 #define PATIENCE_MS 10000
 #define DISCARD_BYTES (1024 * 1024)
-#define TLS_HANDSHAKE 22
 
 /* An alert record: fatal, access_denied. */
-static const uint8_t access_denied[] = { 21, 3, 3, 0, 2, 2, 49 };
+static const uint8_t access_denied[] = { TLS_ALERT, 3, 3, 0, 2, 2, 49 };
 
 struct responder {
 	struct connection connection;

@@ -97,7 +97,7 @@ int file_open_in_root(int root_fd, const char *path, int flags, mode_t mode)
 
 DIR *file_list_at(int dir_fd, const char *path)
 {
-	AUTO_CLOSE int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int fd = openat(dir_fd, path, OPEN_DIRECTORY);
 	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
 
 	if (dir)

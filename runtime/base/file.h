@@ -1,9 +1,12 @@
 /* Whole reads and writes. These set errno, as the system calls do; callers add the context. */
 #pragma once
 
+#include <fcntl.h>
 #include <sys/types.h>
 
 #include "runtime/base/cleanup.h"
+
+#define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 /* Writes everything, waiting if `fd` is non-blocking. */
 MUST_CHECK int file_write_all(int fd, const void *data, size_t length);

@@ -45,7 +45,7 @@ static int move_out(int from_fd, const char *name, int to_fd, const char *to, un
 	if (fchmodat(from_fd, name, S_IRWXU, 0) < 0)
 		return -1;
 
-	AUTO_CLOSE int fd = openat(from_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int fd = openat(from_fd, name, OPEN_DIRECTORY);
 	if (fd < 0 || renameat2(from_fd, name, to_fd, to, flags) < 0)
 		return -1;
 	return fchmod(fd, status.st_mode & ALLPERMS);
