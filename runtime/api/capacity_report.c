@@ -14,7 +14,7 @@
 #define REST_MS 20
 
 struct capacity_report {
-	const struct manager *manager;
+	struct manager *manager;
 	int fd;
 	struct wakeup asked, rested;
 };
@@ -45,9 +45,8 @@ static void resume(void *context)
 		wakeup_after(&report->rested, REST_MS);
 }
 
-struct capacity_report *capacity_report_start(struct event_base *base,
-					      const struct manager *manager, const char *address,
-					      struct error *err)
+struct capacity_report *capacity_report_start(struct event_base *base, struct manager *manager,
+					      const char *address, struct error *err)
 {
 	char text[FRONT_ADDRESS_TEXT_SIZE];
 	union front_address parsed;

@@ -9,9 +9,8 @@
 struct capacity_report;
 
 /* `address` is ADDRESS:PORT. */
-struct capacity_report *capacity_report_start(struct event_base *base,
-					      const struct manager *manager, const char *address,
-					      struct error *err);
+struct capacity_report *capacity_report_start(struct event_base *base, struct manager *manager,
+					      const char *address, struct error *err);
 
 /* Takes NULL too. */
 void capacity_report_stop(struct capacity_report *report);

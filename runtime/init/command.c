@@ -17,7 +17,6 @@
 #include "runtime/init/home_path.h"
 #include "runtime/init/last_exec.h"
 
-#define DEFAULT_DIRECTORY "/scratch"
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 int command_describe_failure(struct exec_failure *failure, int status, const struct error *err)
@@ -58,7 +57,7 @@ static const char *home_of(const struct command_spec *spec)
 static int prepare(const struct command_spec *spec, struct account *account,
 		   const struct streams *streams, struct error *err)
 {
-	const char *directory = spec->directory ? spec->directory : DEFAULT_DIRECTORY;
+	const char *directory = spec->directory ? spec->directory : COMMAND_DEFAULT_DIRECTORY;
 	char room[PATH_MAX];
 
 	/* Out of memory, the kernel then takes a command, and never init or a monitor. */
@@ -73,7 +72,7 @@ static int prepare(const struct command_spec *spec, struct account *account,
 	    home_path_expand(&directory, home_of(spec), room, err) < 0 ||
 	    account_become(account, err) < 0)
 		return -1;
-	if (chdir(DEFAULT_DIRECTORY) < 0 || chdir(directory) < 0) {
+	if (chdir(COMMAND_DEFAULT_DIRECTORY) < 0 || chdir(directory) < 0) {
 		error_sys(err, "cannot start in %s", directory);
 		return error_remedy(err, "name a folder in the session that this user may enter");
 	}

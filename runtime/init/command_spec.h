@@ -10,6 +10,7 @@
 #include "runtime/base/error.h"
 
 #define COMMAND_SPEC_MAX_SIZE (16 * 1024 * 1024)
+#define COMMAND_DEFAULT_DIRECTORY "/scratch"
 
 enum command_tag {
 	COMMAND_ARGUMENT = 'a',

@@ -284,6 +284,20 @@ void build_hold_output(struct build_waiter *waiter, bool hold)
 		exec_hold_output(&waiter->build->command, hold);
 }
 
+size_t build_count_waiters(const struct manager *manager, const char *tenant, const char *digest)
+{
+	const struct build_waiter *waiter;
+	const struct build *build;
+	size_t count = 0;
+
+	LIST_FOREACH(build, &manager->builds, entry)
+		if (strcmp(json_text(build->image, "digest", ""), digest) == 0 &&
+		    (!tenant || strcmp(build->caller.tenant, tenant) == 0))
+			LIST_FOREACH(waiter, &build->waiters, entry)
+				count++;
+	return count;
+}
+
 void build_stop_all(struct manager *manager)
 {
 	struct build *next;

@@ -53,5 +53,8 @@ void build_leave(struct build_waiter *waiter);
 /* While it holds, no more output is read, and so the command waits. */
 void build_hold_output(struct build_waiter *waiter, bool hold);
 
+/* How many have yet to be handed the image `digest`. A NULL `tenant` is any. */
+size_t build_count_waiters(const struct manager *manager, const char *tenant, const char *digest);
+
 /* Fails every build at once, for a manager that is closing. */
 void build_stop_all(struct manager *manager);

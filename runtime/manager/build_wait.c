@@ -1,10 +1,8 @@
 #include "runtime/manager/build_wait.h"
 
 #include "runtime/base/clock.h"
-#include "runtime/base/text.h"
 #include "runtime/manager/build.h"
 #include "runtime/manager/build_cache.h"
-#include "runtime/manager/idempotency.h"
 #include "runtime/manager/session_admit.h"
 #include "runtime/manager/session_end.h"
 #include "runtime/manager/session_start.h"
@@ -13,11 +11,6 @@
 struct build_wait {
 	struct build_waiter waiter;
 	struct session_watch watch;
-
-	/* The session's origin. The strings are empty for what it lacks. */
-	char environment[NAME_MAX_LENGTH + 1];
-	int64_t environment_version;
-	struct idempotency idempotency;
 };
 
 static void wait_free(struct build_wait *wait)
@@ -31,11 +24,8 @@ static void wait_free(struct build_wait *wait)
 static int use_image(struct session *session, const char *digest, struct error *err)
 {
 	image_choice_clear(&session->image);
-	if (image_catalog_choose(session->manager, &session->creator, digest, &session->image,
-				 err) < 0)
-		return -1;
-	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, session->image.digest);
-	return 0;
+	return image_catalog_choose(session->manager, &session->creator, digest, &session->image,
+				    err);
 }
 
 /* The time that it waited is not part of its life. */
@@ -49,26 +39,18 @@ static void restart_clocks(struct session *session)
 	life->latest_expiry += life->latest_expiry ? waited_ms : 0;
 }
 
-static int start(const struct build_wait *wait, const char *digest, struct error *err)
+static int start(struct session *session, const char *digest, struct error *err)
 {
-	struct session *session = wait->watch.session;
-	const struct tenant *tenant = tenant_find(session->manager, session->creator.tenant, err);
-	struct session_origin origin = {
-		*wait->environment ? wait->environment : NULL,
-		wait->environment_version,
-		*wait->idempotency.key_digest ? &wait->idempotency : NULL,
-	};
-
-	if (!tenant || use_image(session, digest, err) < 0)
+	if (use_image(session, digest, err) < 0)
 		return -1;
 	session->awaits_build = false;
-	if (session_admit_resources(session, tenant, err) < 0) {
+	if (session_admit_resources(session, err) < 0) {
 		/* Until it has ended, it must not take the room of the next in line. */
 		session->awaits_build = true;
 		return -1;
 	}
 	restart_clocks(session);
-	return session_start(session, &origin, err);
+	return session_start(session, err);
 }
 
 static void on_built(void *context, json_t *image, const struct error *err)
@@ -80,7 +62,7 @@ static void on_built(void *context, json_t *image, const struct error *err)
 	if (!image)
 		session_fail(session, err);
 	else if (session->state == SESSION_STARTING && !session->manager->stopping &&
-		 start(wait, json_text(image, "digest", ""), &failure) < 0)
+		 start(session, json_text(image, "digest", ""), &failure) < 0)
 		session_fail(session, &failure);
 	wait_free(wait);
 }
@@ -169,7 +151,7 @@ static int find_or_build(struct session *session, const struct environment_choic
 }
 
 int build_wait_begin(struct session *session, const struct environment_choice *choice,
-		     const struct session_origin *origin, struct error *err)
+		     struct error *err)
 {
 	static const struct build_hooks hooks = { .on_done = on_built };
 
@@ -184,31 +166,26 @@ int build_wait_begin(struct session *session, const struct environment_choice *c
 	int waits = find_or_build(session, choice, &wait->waiter, err);
 	if (waits <= 0)
 		return waits;
-	text_copy(wait->environment, sizeof(wait->environment), origin->environment ?: "");
-	wait->environment_version = origin->environment_version;
-	if (origin->idempotency)
-		wait->idempotency = *origin->idempotency;
 	session_watch(&wait->watch, session, on_session_changed, wait);
 	session->build_wait = take_ptr(&wait);
 	return 1;
 }
 
-int build_wait_replace(const struct session *session, const struct idempotency *idempotency,
-		       struct error *err)
+int build_wait_replace(const struct session *session, struct error *err)
 {
+	const struct idempotency *idempotency = &session->origin.idempotency;
 	struct session *other;
 	struct error why;
 
-	if (!idempotency)
+	if (!*idempotency->key_digest)
 		return 0;
 	TAILQ_FOREACH(other, &session->manager->sessions, entry)
 		if (waits_for_tenant(other, session) &&
-		    strcmp(other->build_wait->idempotency.key_digest, idempotency->key_digest) == 0)
+		    strcmp(other->origin.idempotency.key_digest, idempotency->key_digest) == 0)
 			break;
 	if (!other)
 		return 0;
-	if (strcmp(other->build_wait->idempotency.request_digest, idempotency->request_digest) !=
-	    0) {
+	if (strcmp(other->origin.idempotency.request_digest, idempotency->request_digest) != 0) {
 		error_set(err, ERROR_CONFLICT, "another request has this idempotency key");
 		return error_remedy(err, "use a new key for each new request");
 	}

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runtime/manager/environment_store.h"
-#include "runtime/manager/session_record.h"
 #include "runtime/manager/session_state.h"
 
 /* For each tenant. They count toward no quota. */
@@ -13,11 +12,10 @@
  * Returns 1 if it waits for a build; it is then admitted and started, or failed, later.
  */
 MUST_CHECK int build_wait_begin(struct session *session, const struct environment_choice *choice,
-				const struct session_origin *origin, struct error *err);
+				struct error *err);
 
 /*
  * A session that waits has no record by which a repeated request could find it. So the repeat
  * takes its place, and its build goes on. Call this before the new session takes its name.
  */
-MUST_CHECK int build_wait_replace(const struct session *session,
-				  const struct idempotency *idempotency, struct error *err);
+MUST_CHECK int build_wait_replace(const struct session *session, struct error *err);

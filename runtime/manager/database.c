@@ -8,6 +8,7 @@
 struct database {
 	sqlite3 *handle;
 	unsigned depth; /* of transactions */
+	bool syncs;     /* each commit may be waiting for the disk */
 	size_t statement_count;
 	struct {
 		const char *sql;
@@ -184,15 +185,33 @@ json_t *database_row_with(struct database *database, const char *sql,
 	return json_array_size(rows) ? json_incref(json_array_get(rows, 0)) : json_null();
 }
 
-int database_begin(struct database *database, struct error *err)
+static int begin(struct database *database, const char *sql, struct error *err)
 {
-	if (database_script(database,
-			    database->depth ? "SAVEPOINT nested"
-					    : "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
-			    err) < 0)
+	if (database_script(database, database->depth ? "SAVEPOINT nested" : sql, err) < 0)
 		return -1;
 	database->depth++;
 	return 0;
+}
+
+static void stop_syncing(struct database *database)
+{
+	if (database->syncs && !database->depth)
+		database->syncs = sqlite3_exec(database->handle, "PRAGMA synchronous = NORMAL",
+					       NULL, NULL, NULL) != SQLITE_OK;
+}
+
+int database_begin(struct database *database, struct error *err)
+{
+	database->syncs = true;
+
+	int outcome = begin(database, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err);
+	stop_syncing(database);
+	return outcome;
+}
+
+int database_begin_unsynced(struct database *database, struct error *err)
+{
+	return begin(database, "BEGIN IMMEDIATE", err);
 }
 
 bool database_is_in_transaction(const struct database *database)
@@ -216,6 +235,6 @@ int database_end(struct database *database, int outcome, struct error *err)
 		outcome = database_script(database, "COMMIT", err);
 	if (outcome < 0)
 		sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
-	sqlite3_exec(database->handle, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL);
+	stop_syncing(database);
 	return outcome < 0 ? -1 : 0;
 }

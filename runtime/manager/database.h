@@ -62,6 +62,9 @@ MUST_CHECK int database_script(struct database *database, const char *sql, struc
 /* One inside another can fail alone, but is kept only if the outer one is. */
 MUST_CHECK int database_begin(struct database *database, struct error *err);
 
+/* The same, but it lasts only as a lone statement does, and so waits for no disk. */
+MUST_CHECK int database_begin_unsynced(struct database *database, struct error *err);
+
 /* Commits, or rolls back if `outcome` is negative, and then leaves `err` alone. */
 MUST_CHECK int database_end(struct database *database, int outcome, struct error *err);
 

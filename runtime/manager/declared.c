@@ -64,7 +64,7 @@ static void look(void *context)
 {
 	struct declared *declared = context;
 	struct error err;
-	AUTO_JSON json_t *before = declared->seen;
+	AUTO_JSON json_t *before = take_ptr(&declared->seen);
 
 	if (declared->manager->stopping)
 		return;

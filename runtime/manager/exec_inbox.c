@@ -75,7 +75,9 @@ static bool hear(struct exec *exec, const struct message *message, const union p
 		return true;
 	case EXEC_EXITED:
 		exec->evidence.exited = message->length == sizeof(payload->exit);
-		exec->evidence.exit = payload->exit;
+		/* Past a short message, the buffer holds another session's output. */
+		if (exec->evidence.exited)
+			exec->evidence.exit = payload->exit;
 		return false;
 	default:
 		return false;

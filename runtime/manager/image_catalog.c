@@ -2,6 +2,7 @@
 
 #include "images/digest.h"
 #include "runtime/base/text.h"
+#include "runtime/manager/build.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
 
@@ -154,15 +155,15 @@ void image_choice_clear(struct image_choice *choice)
 	json_decref(take_ptr(&choice->config));
 }
 
-/* A tenant counts its own sessions, and the operator everyone's. */
+/* A tenant counts its own, and the operator everyone's, with those that wait to start from it. */
 static size_t count_sessions(const struct manager *manager, const struct caller *caller,
 			     const char *digest)
 {
 	const struct session *session;
-	size_t count = 0;
+	size_t count = build_count_waiters(manager, caller_scope(caller), digest);
 
 	TAILQ_FOREACH(session, &manager->sessions, entry)
-		count += strcmp(session->image_digest, digest) == 0 &&
+		count += strcmp(session->image.digest, digest) == 0 &&
 			 (caller_is_operator(caller) ||
 			  strcmp(session->creator.tenant, caller->tenant) == 0);
 	return count;

@@ -1,5 +1,6 @@
 #include "runtime/manager/init_link.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -122,6 +123,20 @@ int init_link_reconnect(struct session *session, struct error *err)
 void init_link_remove_socket(const struct session *session)
 {
 	unlinkat(session->manager->run_fd, socket_name(session).text, 0);
+}
+
+int init_link_open_proc(const struct session *session, const char *name, int flags,
+			struct error *err)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", session->pid, name);
+
+	/* If init is alive after the open, the number was still its own. */
+	AUTO_CLOSE int fd = open(path, flags | O_CLOEXEC);
+	if (poll(&(struct pollfd){ .fd = session->pidfd, .events = POLLIN }, 1, 0) != 0)
+		return error_set(err, ERROR_SESSION_ENDED, "session %s is ending", session->id);
+	return fd < 0 ? error_sys(err, "cannot open %s", path) : take_fd(&fd);
 }
 
 static int send_to_init(struct session *session, struct message *message, const char *exec_id,

@@ -20,6 +20,10 @@ MUST_CHECK int init_link_reconnect(struct session *session, struct error *err);
 
 void init_link_remove_socket(const struct session *session);
 
+/* Opens `name` in init's folder of /proc, and never in that of a later process with its pid. */
+MUST_CHECK int init_link_open_proc(const struct session *session, const char *name, int flags,
+				   struct error *err);
+
 /* `exec_id` may be NULL. */
 MUST_CHECK int init_link_tell(struct session *session, enum init_message type, const char *exec_id,
 			      struct error *err);

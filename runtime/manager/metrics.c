@@ -6,7 +6,6 @@
 #include "runtime/manager/declared.h"
 #include "runtime/manager/node.h"
 #include "runtime/manager/session_state.h"
-#include "runtime/manager/tenant_state.h"
 
 static const struct {
 	const char *name, *label, *help;
@@ -121,17 +120,17 @@ static void print_sessions(const struct manager *manager, FILE *out)
 	print_gauge(out, "sessiond_execs_running", "Commands that are running.", (double)commands);
 }
 
-static void print_node(const struct manager *manager, FILE *out)
+static void print_node(struct manager *manager, FILE *out)
 {
-	struct amounts used = tenant_session_usage(manager, NULL);
+	struct node_load load = node_measure(manager);
 	char memory[128];
 
 	print_gauge(out, "sessiond_reserved_memory_bytes", "Sum of the sessions' memory limits.",
-		    (double)used.of[RESOURCE_MEMORY]);
+		    (double)load.used.of[RESOURCE_MEMORY]);
 	print_gauge(out, "sessiond_reserved_cpus", "Sum of the sessions' CPU limits.",
-		    (double)used.of[RESOURCE_CPUS] / 1000);
+		    (double)load.used.of[RESOURCE_CPUS] / 1000);
 	print_gauge(out, "sessiond_capacity_sessions", "The most sessions that this node takes.",
-		    (double)config_capacity(manager->config).of[RESOURCE_SESSIONS]);
+		    (double)load.capacity.of[RESOURCE_SESSIONS]);
 	print_gauge(out, "sessiond_free_ratio", "The free capacity that the node reports.",
 		    node_free_percent(manager) / 100.0);
 	print_gauge(out, "sessiond_draining", "1 while the node drains.", manager->draining);

@@ -62,50 +62,78 @@ void node_set_draining(struct manager *manager, bool draining)
 	manager->draining = draining;
 }
 
-static struct amounts capacity_of(const struct manager *manager, const struct amounts *used)
+struct node_load node_measure(struct manager *manager)
 {
-	struct amounts capacity = config_capacity(manager->config);
-	uint64_t room = manager->room.sessions;
+	struct node_load load = { tenant_session_usage(manager, NULL),
+				  config_capacity(manager->config) };
+	uint64_t *most = &load.capacity.of[RESOURCE_SESSIONS];
 
-	/* A full node is sent no create, so nothing else would notice a raised limit. */
-	if (used->of[RESOURCE_SESSIONS] >= room)
-		room = host_room_measure(&manager->cgroups).sessions;
-	capacity.of[RESOURCE_SESSIONS] = MIN(capacity.of[RESOURCE_SESSIONS], room);
-	return capacity;
+	/* The operator may have raised the limit since. */
+	if (load.used.of[RESOURCE_SESSIONS] >= manager->room.sessions)
+		manager->room = host_room_measure(&manager->cgroups);
+	*most = MIN(*most, manager->room.sessions);
+	return load;
 }
 
-unsigned node_free_percent(const struct manager *manager)
+int node_check_room(struct manager *manager, struct error *err)
 {
-	struct amounts used = tenant_session_usage(manager, NULL);
-	struct amounts capacity = capacity_of(manager, &used);
+	struct node_load load = node_measure(manager);
+	char excess[128];
+	int resource = amounts_find_excess(&load.used, &load.capacity, excess);
+
+	if (resource < 0)
+		return 0;
+	metrics_count(manager, METRIC_QUOTA_REFUSALS, "capacity");
+	if (load.used.of[RESOURCE_SESSIONS] > manager->room.sessions) {
+		error_set(err, ERROR_UNAVAILABLE,
+			  "this node is full: %s leaves room for no more sessions",
+			  manager->room.limit);
+		return error_remedy(err, "destroy some, or have the operator raise that limit");
+	}
+
+	/* The amounts would tell a tenant how much the others use. */
+	error_set(err, ERROR_UNAVAILABLE, "this node is full: it is at its capacity for %s",
+		  resource_name(resource));
+	return error_remedy(err, "try again later, or on another node");
+}
+
+static unsigned free_percent(const struct manager *manager, const struct node_load *load)
+{
+	const uint64_t *used = load->used.of, *capacity = load->capacity.of;
 	unsigned least = 100;
 
 	if (manager->stopping || manager->draining || !declared_is_ready(manager->declared))
 		return 0;
 	for (int i = 0; i < RESOURCES_OF_SESSIONS; i++) {
-		if (used.of[i] >= capacity.of[i])
+		if (used[i] >= capacity[i])
 			return 0;
 
-		unsigned taken = (unsigned)(100.0 * (double)used.of[i] / (double)capacity.of[i]);
+		unsigned taken = (unsigned)(100.0 * (double)used[i] / (double)capacity[i]);
 		least = MIN(least, 100 - MIN(taken, 99));
 	}
 	return least;
 }
 
-json_t *node_describe(const struct manager *manager)
+unsigned node_free_percent(struct manager *manager)
 {
-	struct amounts used = tenant_session_usage(manager, NULL);
-	struct amounts capacity = capacity_of(manager, &used);
+	struct node_load load = node_measure(manager);
+
+	return free_percent(manager, &load);
+}
+
+json_t *node_describe(struct manager *manager)
+{
+	struct node_load load = node_measure(manager);
 	const struct session *session;
 	json_int_t sessions = 0;
 
-	/* Unlike `used`, this counts those that wait for a build. */
+	/* Unlike the load, this counts those that wait for a build. */
 	TAILQ_FOREACH(session, &manager->sessions, entry)
 		sessions++;
 	return json_pack("{ss? sb sI si so so so}", "name", manager->config->node_name, "draining",
 			 manager->draining, "sessions", sessions, "free_percent",
-			 node_free_percent(manager), "capacity",
-			 amounts_describe(&capacity, RESOURCES_OF_SESSIONS), "usage",
-			 amounts_describe(&used, RESOURCES_OF_SESSIONS), "declared",
+			 free_percent(manager, &load), "capacity",
+			 amounts_describe(&load.capacity, RESOURCES_OF_SESSIONS), "usage",
+			 amounts_describe(&load.used, RESOURCES_OF_SESSIONS), "declared",
 			 declared_describe(manager->declared));
 }

@@ -25,7 +25,17 @@ MUST_CHECK int node_check_open(const struct manager *manager, struct error *err)
 /* A drain lasts until it is cancelled or the manager ends. */
 void node_set_draining(struct manager *manager, bool draining);
 
-/* The free share of its scarcest resource, rounded up; 0 while it should be sent no session. */
-unsigned node_free_percent(const struct manager *manager);
+/* The capacity is the operator's setting, or what the host's limits leave if that is less. */
+struct node_load {
+	struct amounts used, capacity;
+};
 
-json_t *node_describe(const struct manager *manager);
+struct node_load node_measure(struct manager *manager);
+
+/* ERROR_UNAVAILABLE if its sessions, with a new one that is already listed, are too many. */
+MUST_CHECK int node_check_room(struct manager *manager, struct error *err);
+
+/* The free share of its scarcest resource, rounded up; 0 while it should be sent no session. */
+unsigned node_free_percent(struct manager *manager);
+
+json_t *node_describe(struct manager *manager);

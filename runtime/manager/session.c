@@ -2,6 +2,7 @@
 
 #include <search.h>
 
+#include "runtime/init/command_spec.h"
 #include "runtime/manager/session_record.h"
 
 struct session *session_new(struct manager *manager, struct error *err)
@@ -179,7 +180,7 @@ const char *session_default_directory(const struct session *session)
 
 	if (session->environment->host_view.on)
 		return session->environment->host_view.cwd;
-	return *folder ? folder : "/scratch";
+	return *folder ? folder : COMMAND_DEFAULT_DIRECTORY;
 }
 
 int session_default_command(const struct session *session, json_t *argv, struct error *err)

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "runtime/base/clock.h"
+#include "runtime/manager/node.h"
 #include "runtime/manager/session_hosts.h"
 #include "runtime/manager/volume.h"
 
@@ -59,47 +60,20 @@ static void require_limits(struct limits *limits, const struct amounts *quotas)
 		limits->millicpus = (struct limit){ MIN(MAX(cpus, 10), 1000), true };
 }
 
-static int check_host_room(struct manager *manager, uint64_t sessions, struct error *err)
-{
-	/* The operator may have raised the limit since. */
-	if (sessions > manager->room.sessions)
-		manager->room = host_room_measure(&manager->cgroups);
-	if (sessions <= manager->room.sessions)
-		return 0;
-	metrics_count(manager, METRIC_QUOTA_REFUSALS, "capacity");
-	error_set(err, ERROR_UNAVAILABLE, "this node is full: %s leaves room for no more sessions",
-		  manager->room.limit);
-	return error_remedy(err, "destroy some, or have the operator raise that limit");
-}
-
-static int check_capacity(struct manager *manager, struct error *err)
-{
-	struct amounts used = tenant_session_usage(manager, NULL);
-	struct amounts capacity = config_capacity(manager->config);
-	char excess[128];
-	int resource = amounts_find_excess(&used, &capacity, excess);
-
-	if (resource < 0)
-		return check_host_room(manager, used.of[RESOURCE_SESSIONS], err);
-
-	/* The amounts would tell a tenant how much the others use. */
-	metrics_count(manager, METRIC_QUOTA_REFUSALS, "capacity");
-	error_set(err, ERROR_UNAVAILABLE, "this node is full: it is at its capacity for %s",
-		  resource_name(resource));
-	return error_remedy(err, "try again later, or on another node");
-}
-
-int session_admit_resources(struct session *session, const struct tenant *tenant, struct error *err)
+int session_admit_resources(struct session *session, struct error *err)
 {
 	struct manager *manager = session->manager;
+	const struct tenant *tenant = tenant_find(manager, session->creator.tenant, err);
 	struct limits *limits = &session->environment->limits;
 
+	if (!tenant)
+		return -1;
 	require_limits(limits, &tenant->settings.quotas);
 
 	struct amounts used = tenant_session_usage(manager, tenant->name);
 	if (tenant_check_quotas(tenant, &used, err) < 0 ||
 	    session_hosts_check_size(session, err) < 0 || volume_check_room(session, err) < 0 ||
-	    check_capacity(manager, err) < 0 || session_budget_check_host(session, err) < 0)
+	    node_check_room(manager, err) < 0 || session_budget_check_host(session, err) < 0)
 		return -1;
 
 	/* The default limits of a view of the host are no promise, so their absence is no news. */

@@ -1,5 +1,4 @@
-/* Whether a tenant may have a session, and this node can hold it. It changes nothing on the host.
- */
+/* Whether a tenant may have a session, and this node can hold it. The host is not changed. */
 #pragma once
 
 #include "runtime/manager/session_state.h"
@@ -13,5 +12,4 @@ MUST_CHECK int session_admit_lifetime(struct session *session, const struct tena
 				      const struct environment *locked, struct error *err);
 
 /* The session is in the manager's list, so it counts among what is in use. */
-MUST_CHECK int session_admit_resources(struct session *session, const struct tenant *tenant,
-				       struct error *err);
+MUST_CHECK int session_admit_resources(struct session *session, struct error *err);

@@ -36,15 +36,24 @@ static int restore_settings(struct session *session, json_t *settings, struct er
 	return session->environment ? 0 : -1;
 }
 
+/* Its sandbox has the files already, so a record that cannot be read is no reason to end it. */
+static void restore_image(struct session *session, const char *digest)
+{
+	struct error err;
+
+	if (*digest && image_catalog_choose(session->manager, &session->creator, digest,
+					    &session->image, &err) < 0)
+		log_line("session %s: %s", session->id, err.message);
+	text_copy(session->image.digest, sizeof(session->image.digest), digest);
+}
+
 static int restore_network(struct session *session, const char *address, struct error *err)
 {
+	AUTO_CLOSE int netns_fd = init_link_open_proc(session, "ns/net", O_RDONLY, err);
 	struct in_addr parsed;
-	char path[64];
 
-	snprintf(path, sizeof(path), "/proc/%d/ns/net", session->pid);
-	AUTO_CLOSE int netns_fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (netns_fd < 0)
-		return error_sys(err, "cannot open %s", path);
+		return -1;
 	if (inet_pton(AF_INET, address, &parsed) != 1)
 		return error_set(err, ERROR_INTERNAL, "its stored address is not valid");
 	return session_network_attach(session, netns_fd, ntohl(parsed.s_addr), err);
@@ -134,7 +143,9 @@ static int adopt(struct manager *manager, json_t *row, struct error *err)
 	text_copy(session->id, sizeof(session->id), json_text(row, "id", ""));
 	text_copy(session->name, sizeof(session->name), json_text(row, "name", ""));
 	text_copy(session->creator.tenant, TENANT_SIZE, json_text(row, "tenant", ""));
-	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, json_text(row, "image_digest", ""));
+	text_copy(session->origin.environment, sizeof(session->origin.environment),
+		  json_text(row, "environment", ""));
+	restore_image(session, json_text(row, "image_digest", ""));
 	session->warnings = json_incref(json_object_get(row, "warnings"));
 	session->last_seq = json_whole(row, "last_seq");
 	session->has_run = strcmp(json_text(row, "state", ""), "starting") != 0;

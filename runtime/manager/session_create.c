@@ -95,12 +95,10 @@ static void warn_of_loopback(const struct session *session)
 		names |= entry->kind != PATTERN_NETWORK;
 	}
 	if (localhost || (loopback && !names))
-		json_array_append_new(
-			session->warnings,
-			json_string(
-				"in a session, localhost and 127.0.0.1 are the session itself; to "
-				"reach the "
-				"host's, list both 127.0.0.1:PORT and a name that leads there"));
+		json_array_append_new(session->warnings,
+				      json_string("in a session, localhost and 127.0.0.1 are the "
+						  "session itself; to reach the host's, list both "
+						  "127.0.0.1:PORT and a name that leads there"));
 }
 
 static const struct environment *locked_base(const struct session *session,
@@ -134,26 +132,23 @@ static int accept_request(struct session *session, const struct session_request 
 	if (json_is_null(json_object_get(request->document, "ttl") ?: json_null()))
 		session_admit_clamp_ttl(session, tenant);
 	if (session_admit_lifetime(session, tenant, locked_base(session, choice), err) < 0 ||
-	    build_wait_replace(session, request->idempotency, err) < 0 ||
-	    take_name(session, err) < 0 || find_image(session, choice, err) < 0 ||
-	    inspector_admit(session, err) < 0)
+	    build_wait_replace(session, err) < 0 || take_name(session, err) < 0 ||
+	    find_image(session, choice, err) < 0 || inspector_admit(session, err) < 0)
 		return -1;
 	warn_of_loopback(session);
-	text_copy(session->image_digest, IMAGE_DIGEST_SIZE, session->image.digest);
+	text_copy(session->origin.environment, sizeof(session->origin.environment), choice->name);
+	session->origin.environment_version = choice->version;
 	return node_make_id(manager, session->id, err) < 0 ? -1 : session_index(session, err);
 }
 
 /* Returns 1 if it waits for a build, and is admitted only then. */
-static int admit(struct session *session, const struct environment_choice *choice,
-		 const struct session_origin *origin, struct error *err)
+static int decide(struct session *session, const struct session_request *request, struct error *err)
 {
-	int waits = build_wait_begin(session, choice, origin, err);
+	CLEANUP(environment_choice_clear) struct environment_choice choice = { 0 };
 
-	if (waits != 0)
-		return waits;
-
-	const struct tenant *tenant = tenant_find(session->manager, session->creator.tenant, err);
-	return tenant ? session_admit_resources(session, tenant, err) : -1;
+	if (accept_request(session, request, &choice, err) < 0)
+		return -1;
+	return build_wait_begin(session, &choice, err) ?: session_admit_resources(session, err);
 }
 
 struct session *session_create(struct manager *manager, const struct caller *caller,
@@ -169,16 +164,10 @@ struct session *session_create(struct manager *manager, const struct caller *cal
 	session->transient = request->transient;
 	session->is_build = request->is_build;
 	session->accepted_us = clock_monotonic_us();
+	if (request->idempotency)
+		session->origin.idempotency = *request->idempotency;
 
-	CLEANUP(environment_choice_clear) struct environment_choice choice = { 0 };
-	if (accept_request(session, request, &choice, err) < 0) {
-		session_retire(session);
-		return NULL;
-	}
-
-	struct session_origin origin = { *choice.name ? choice.name : NULL, choice.version,
-					 request->idempotency };
-	int waits = admit(session, &choice, &origin, err);
+	int waits = decide(session, request, err);
 	if (waits < 0) {
 		session_retire(session);
 		return NULL;
@@ -186,7 +175,7 @@ struct session *session_create(struct manager *manager, const struct caller *cal
 
 	/* The watcher hears of this failure once what was made has been removed. */
 	struct error failure;
-	if (!waits && session_start(session, &origin, &failure) < 0)
+	if (!waits && session_start(session, &failure) < 0)
 		session_fail(session, &failure);
 	return session;
 }

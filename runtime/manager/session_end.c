@@ -54,17 +54,29 @@ void session_let_go(struct session *session)
 	session_retire(session);
 }
 
-static int record_end(struct session *session, struct error *err)
+static int write_end(struct session *session, struct error *err)
 {
 	const struct caller *ender = session->ender.actor[0] ? &session->ender : NULL;
 
-	volume_release(session);
-	if (session->has_run && !session->end_logged &&
+	if (session->has_run &&
 	    events_record(session, ender, "session.ended",
 			  json_pack("{ss}", "reason", session->end_reason), err) < 0)
 		return -1;
-	session->end_logged = true;
 	return session_record_ended(session, err);
+}
+
+/* The event and the record go together, or the next manager would log a second end. */
+static int record_end(struct session *session, struct error *err)
+{
+	struct database *database = session->manager->database;
+	int64_t last_seq = session->last_seq;
+
+	if (volume_release(session, err) < 0 || database_begin_unsynced(database, err) < 0)
+		return -1;
+	if (database_end(database, write_end(session, err), err) == 0)
+		return 0;
+	session->last_seq = last_seq;
+	return -1;
 }
 
 static void forget_unrecorded(struct session *session)

@@ -59,13 +59,10 @@ static void find_environment(const struct session *session, struct environment_c
 {
 	struct caller owner = { .authority = AUTHORITY_TENANT };
 	struct error ignored;
-	AUTO_JSON json_t *request = database_row(
-		session->manager->database, &ignored,
-		"SELECT environment FROM sessions WHERE id = ? AND environment IS NOT NULL",
-		AS_TEXT(session->id));
+	AUTO_JSON json_t *request = json_pack("{ss}", "environment", session->origin.environment);
 
 	memcpy(owner.tenant, session->creator.tenant, sizeof(owner.tenant));
-	if (json_is_object(request) &&
+	if (*session->origin.environment &&
 	    environment_store_choose(session->manager, &owner, request, choice, &ignored) < 0)
 		environment_choice_clear(choice);
 }

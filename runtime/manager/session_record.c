@@ -4,7 +4,6 @@
 
 #include "netns/network.h"
 #include "runtime/base/clock.h"
-#include "runtime/manager/idempotency.h"
 #include "runtime/manager/node.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
@@ -147,10 +146,9 @@ json_t *session_record_stored(struct manager *manager, int64_t number, int64_t *
 	return row;
 }
 
-int session_record_starting(const struct session *session, const struct session_origin *origin,
-			    struct error *err)
+int session_record_starting(const struct session *session, struct error *err)
 {
-	const struct idempotency *idempotency = origin->idempotency;
+	const struct session_origin *origin = &session->origin;
 	const struct lifetime *life = &session->lifetime;
 	const struct environment *environment = session->environment;
 	AUTO_JSON json_t *cgroup = cgroup_to_json(&session->cgroup);
@@ -164,16 +162,16 @@ int session_record_starting(const struct session *session, const struct session_
 		" latest_expiry, longest_idle, environment, environment_version, idempotency_key,"
 		" request_digest)"
 		" VALUES (?, ?, ?, coalesce(?, '{}'), 'starting', ?, ?, ?, '{}', ?, ?, ?, ?,"
-		" nullif(?, 0), ?, ?, ?, nullif(?, 0), ?, ?)",
+		" nullif(?, 0), ?, ?, nullif(?, ''), nullif(?, 0), nullif(?, ''), nullif(?, ''))",
 		AS_TEXT(session->id), AS_TEXT(session->creator.tenant), AS_TEXT(environment->name),
 		AS_JSON(environment->labels), AS_WHOLE(clock_wall_ms()),
-		AS_TEXT(environment->image ?: ""), AS_TEXT(session->image_digest),
+		AS_TEXT(environment->image ?: ""), AS_TEXT(session->image.digest),
 		AS_JSON(session->warnings), AS_WHOLE(session->first_id), AS_JSON(cgroup),
 		AS_TEXT(session->manager->boot_id), AS_WHOLE(life->expires_at),
 		AS_WHOLE(life->latest_expiry), AS_WHOLE(life->longest_idle_ms),
 		AS_TEXT(origin->environment), AS_WHOLE(origin->environment_version),
-		AS_TEXT(idempotency ? idempotency->key_digest : NULL),
-		AS_TEXT(idempotency ? idempotency->request_digest : NULL));
+		AS_TEXT(origin->idempotency.key_digest),
+		AS_TEXT(origin->idempotency.request_digest));
 }
 
 int session_record_prepare(struct session *session, struct error *err)

@@ -19,16 +19,8 @@ json_t *session_record_brief(struct manager *manager, const char *id, struct err
 json_t *session_record_stored(struct manager *manager, int64_t number, int64_t *bytes,
 			      struct error *err);
 
-/* The request's part in a record. */
-struct session_origin {
-	const char *environment; /* or NULL */
-	int64_t environment_version;
-	const struct idempotency *idempotency; /* or NULL */
-};
-
 /* For the manager's own modules. The row comes first, so a crash leaves nothing unaccounted. */
-MUST_CHECK int session_record_starting(const struct session *session,
-				       const struct session_origin *origin, struct error *err);
+MUST_CHECK int session_record_starting(const struct session *session, struct error *err);
 
 /* Long settings take a while to spell out, so that is done while the sandbox is being built. */
 MUST_CHECK int session_record_prepare(struct session *session, struct error *err);

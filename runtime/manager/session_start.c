@@ -52,7 +52,7 @@ static int become_running(struct session *session, struct error *err)
 	if (session_record_running(session, err) < 0 ||
 	    events_record(session, &session->creator, "session.created",
 			  json_pack("{ss ss so}", "image", environment->image ?: "", "image_digest",
-				    session->image_digest, "allow",
+				    session->image.digest, "allow",
 				    first_allow_entries(environment->network)),
 			  err) < 0)
 		return -1;
@@ -183,14 +183,14 @@ static int launch(struct session *session, int ids_fd, struct error *err)
 	return 0;
 }
 
-int session_start(struct session *session, const struct session_origin *origin, struct error *err)
+int session_start(struct session *session, struct error *err)
 {
 	struct manager *manager = session->manager;
 	AUTO_CLOSE int ids_fd = id_range_claim(&manager->id_pool, &session->first_id, err);
 
 	if (ids_fd < 0 || session_keep_ids(session, err) < 0 ||
 	    cgroup_name_child(&session->cgroup, &manager->cgroups.top, session->id, err) < 0 ||
-	    session_record_starting(session, origin, err) < 0 ||
+	    session_record_starting(session, err) < 0 ||
 	    cgroup_create(&session->cgroup, &session->environment->limits, err) < 0 ||
 	    launch(session, ids_fd, err) < 0 || session_record_prepare(session, err) < 0)
 		return -1;

@@ -1,9 +1,7 @@
 /* Building a session that has been accepted: its ids, record, cgroup, sandbox and network. */
 #pragma once
 
-#include "runtime/manager/session_record.h"
 #include "runtime/manager/session_state.h"
 
 /* The session then becomes running, or fails, in later turns of the loop. */
-MUST_CHECK int session_start(struct session *session, const struct session_origin *origin,
-			     struct error *err);
+MUST_CHECK int session_start(struct session *session, struct error *err);

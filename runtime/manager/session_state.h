@@ -3,6 +3,7 @@
 
 #include "images/store.h"
 #include "runtime/manager/event_budget.h"
+#include "runtime/manager/idempotency.h"
 #include "runtime/manager/identifier.h"
 #include "runtime/manager/image_catalog.h"
 #include "runtime/manager/manager_state.h"
@@ -25,18 +26,26 @@ struct flood_meter {
 	struct wakeup report;
 };
 
+/* What its request named. The strings are empty for what it did not. */
+struct session_origin {
+	char environment[NAME_MAX_LENGTH + 1];
+	int64_t environment_version;
+	struct idempotency idempotency;
+};
+
 struct session {
 	TAILQ_ENTRY(session) entry;
 	struct manager *manager;
 	char id[IDENTIFIER_SIZE];
 	char name[NAME_MAX_LENGTH + 1];
 	struct caller creator; /* whose tenant owns it */
-	char image_digest[IMAGE_DIGEST_SIZE];
-	struct image_choice image; /* only under the manager that created it */
+	struct session_origin origin;
+	struct image_choice image; /* its digest is "" if it has none */
 	struct environment *environment;
 	json_t *warnings;
 	bool transient;
-	bool is_build, awaits_build, in_snapshot;
+	bool is_build, in_snapshot;
+	bool awaits_build;             /* so it counts toward no quota */
 	struct build_wait *build_wait; /* or NULL */
 
 	enum session_phase state;
@@ -52,7 +61,7 @@ struct session {
 	int64_t retry_ms;
 	int64_t ended_at;
 	json_t *last_usage;
-	bool end_logged, unrecorded;
+	bool unrecorded;
 
 	/* What it holds on the host. */
 	uid_t first_id;

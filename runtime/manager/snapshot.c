@@ -195,7 +195,7 @@ static int begin_import(struct snapshot *snapshot, struct error *err)
 		text_copy(owner.tenant, sizeof(owner.tenant), session->creator.tenant);
 		owner.authority = AUTHORITY_TENANT;
 	}
-	if (image_catalog_choose(session->manager, &owner, session->image_digest, &snapshot->base,
+	if (image_catalog_choose(session->manager, &owner, session->image.digest, &snapshot->base,
 				 err) < 0)
 		return -1;
 	snapshot->upload =
@@ -233,7 +233,7 @@ static int admit(const struct session *session, struct error *err)
 {
 	if (session_check_alive(session, err) < 0)
 		return -1;
-	if (!session->image_digest[0]) {
+	if (!session->image.digest[0]) {
 		error_set(err, ERROR_CONFLICT, "session %s has no image for a snapshot to build on",
 			  session->id);
 		return error_remedy(err, "fetch its files with `sessionctl cp`");

@@ -2,27 +2,13 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
-#include "runtime/manager/session_state.h"
+#include "runtime/manager/init_link.h"
 #include "runtime/sandbox/snapshot/protocol.h"
 
 #define PIPE_SIZE (1024 * 1024)
-
-static int open_init(const struct session *session, struct error *err)
-{
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d", session->pid);
-
-	/* If init is alive after the open, the number was still its own. */
-	AUTO_CLOSE int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (poll(&(struct pollfd){ .fd = session->pidfd, .events = POLLIN }, 1, 0) != 0)
-		return error_set(err, ERROR_SESSION_ENDED, "session %s is ending", session->id);
-	return fd < 0 ? error_sys(err, "cannot open %s", path) : take_fd(&fd);
-}
 
 /* Returns the writer's end. */
 static int make_pipe(int *ours, struct error *err)
@@ -47,7 +33,8 @@ int snapshot_reader_start(struct snapshot_reader *reader, const struct session *
 			       NULL };
 	AUTO_CLOSE int layer_fd = make_pipe(&reader->layer_fd, err);
 	AUTO_CLOSE int report_fd = layer_fd < 0 ? -1 : make_pipe(&reader->report_fd, err);
-	AUTO_CLOSE int init_fd = report_fd < 0 ? -1 : open_init(session, err);
+	AUTO_CLOSE int init_fd =
+		report_fd < 0 ? -1 : init_link_open_proc(session, ".", O_PATH, err);
 	AUTO_CLOSE int image_fd =
 		init_fd < 0 ? -1 : image_store_open_tree(session->manager->images, tree, err);
 

@@ -1,6 +1,5 @@
 #include "runtime/manager/volume.h"
 
-#include "runtime/base/log.h"
 #include "runtime/base/text.h"
 #include "runtime/manager/session_state.h"
 #include "runtime/manager/volume_store.h"
@@ -180,17 +179,16 @@ int volume_acquire(struct session *session, struct volume_sources *out, struct e
 	return 0;
 }
 
-void volume_release(struct session *session)
+int volume_release(struct session *session, struct error *err)
 {
-	struct error err;
-
 	if (session->environment && session->environment->volume_count == 0)
-		return;
-	if (database_run(session->manager->database, &err,
+		return 0;
+	if (database_run(session->manager->database, err,
 			 "DELETE FROM volume_users WHERE session = ?", AS_TEXT(session->id)) < 0)
-		log_error(&err);
+		return -1;
 
 	/* Only on our own evidence: after a loss of power, one that ran may be recorded as not. */
 	if (session->failure && !session->has_run)
 		volume_store_withdraw(session->manager, session->id);
+	return 0;
 }

@@ -27,4 +27,4 @@ MUST_CHECK int volume_acquire(struct session *session, struct volume_sources *ou
 			      struct error *err);
 
 /* Once its processes are gone. Harmless if repeated. */
-void volume_release(struct session *session);
+MUST_CHECK int volume_release(struct session *session, struct error *err);

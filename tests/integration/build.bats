@@ -113,6 +113,29 @@ holds() {
 		(map(.error.message // empty) | length == 1)' "$(jq -s . "$BATS_TEST_TMPDIR"/[1-4])"
 }
 
+@test "a prune leaves the image that a waiting create is about to get" {
+	local token pid cgroup
+	needs_root "it makes a cgroup"
+	token=$(add_tenant tidy)
+	as "$token" POST /v1/sessions -d "$(gated tidy)" >"$BATS_TEST_TMPDIR/reply" 3>&- &
+	pid=$!
+	eventually prints 1 fetches headers
+
+	# The create is told once the build's session has ended, which a cgroup beneath its own delays.
+	id=$(as "$token" GET /v1/sessions | jq -r '.data[0].id')
+	cgroup=$(find /sys/fs/cgroup -type d -name "$id" -print -quit 2>/dev/null || :)
+	mkdir "${cgroup:?}/kept"
+	touch "$TESTNET/www/go"
+	is_stored() { as "$token" GET /v1/images | jq -e 'any(.data[]; .tenant == "tidy")'; }
+	eventually is_stored
+	run -0 as "$token" POST /v1/images/prune
+	rmdir "$cgroup/kept"
+	assert_json '.removed == []'
+	wait "$pid"
+	sessionctl destroy "$(jq -er .id "$BATS_TEST_TMPDIR/reply")"
+	assert_json '.removed | length == 1' "$(as "$token" POST /v1/images/prune)"
+}
+
 @test "a repeated create takes the place of the one that waits" {
 	local token first second request
 	token=$(add_tenant again)

@@ -110,6 +110,22 @@ setup() {
 	prints "$events" api GET /v1/tenants/acme/events
 }
 
+@test "a stop that waits for a command outlasts a look at the files" {
+	sessionctl image import "$BUSYBOX_TAR" --name busybox
+	id=$(sessionctl create --image busybox)
+	sessionctl exec "$id" sleep 778 3>&- &
+	command=$!
+	eventually prints 1 running 'sleep 778'
+	pid=$(manager_pid)
+	kill "$pid"
+	sleep 0.6
+	kill -KILL "$command" || :
+	eventually gone "$pid"
+	not grep Sanitizer "$SESSIONCTL_ROOT/sessiond.log"
+	start
+	prints null state error
+}
+
 @test "a bad file changes nothing, and is reported" {
 	import_images
 	id=$(as sdt_one create --image busybox)

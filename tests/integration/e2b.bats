@@ -208,6 +208,11 @@ take_the_tour() {
 	[[ $(inside '/files?path=~/c' -d 3) == *200 ]]
 	prints '123 7' sessionctl exec "$ID" sh -c 'cat a ./~/b ~/c; stat -c " %u" ~/c'
 	prints 2 api GET "/v1/sessions/$ID/files?path=~/b"
+
+	kill_manager
+	start_manager --listen 127.0.0.1:0
+	find_manager
+	prints 1200 inside '/files?path=a'
 }
 
 @test "a list that missed a node gives the others' sandboxes, and then fails" {

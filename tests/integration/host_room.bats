@@ -22,6 +22,8 @@ fill_up() {
 	assert_output --regexp "this node is full: .*$2"
 	run -0 api POST /v1/sessions -d '{"image": "busybox"}' -o /dev/null -w '%{http_code}'
 	assert_output 503
+	run -0 api GET /metrics
+	assert_line "sessiond_capacity_sessions $1"
 	prints alive sessionctl exec s0 -- echo alive
 	sessionctl destroy s0
 	sessionctl create --image busybox

@@ -115,8 +115,7 @@ configured() {
 	done
 	kill_manager
 	kill -KILL "${pids[@]}"
-	python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])' \
-		"$SESSIONCTL_ROOT/sessiond.db" "UPDATE sessions SET expires_at = expires_at - 3600000,
+	in_database "UPDATE sessions SET expires_at = expires_at - 3600000,
 		idle_since = idle_since - 3600000 WHERE id IN ('$timed', '$idle')"
 	start_manager
 	eventually prints ttl field "$timed" end_reason

@@ -135,6 +135,19 @@ cgroups_of() {
 	prints session.ended jq -r .type < <(sessionctl events --json "$id" | tail -1)
 }
 
+@test "an end whose record was not closed before a crash is logged once" {
+	local id
+	id=$(sessionctl create --image busybox)
+	in_database "CREATE TRIGGER refuse BEFORE UPDATE OF ended_at ON sessions
+		BEGIN SELECT raise(ABORT, 'refused'); END"
+	sessionctl destroy "$id"
+	kill_manager
+	in_database 'DROP TRIGGER refuse'
+	eventually prints ended field "$id" state
+	assert_json 'map(.type) == ["session.created", "session.ended"]' \
+		"$(sessionctl events --json "$id" | jq -s .)"
+}
+
 @test "crashes in the middle of creates and destroys leave nothing half made" {
 	local round top
 	top=sessiond-$(stat -c %D "$SESSIONCTL_ROOT").$(printf %x "$(stat -c %i "$SESSIONCTL_ROOT")")

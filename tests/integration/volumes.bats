@@ -175,6 +175,17 @@ loop_devices() {
 	eventually not test -e "$SESSIONCTL_ROOT/volumes/v1/removed-0123456789abcdef"
 }
 
+@test "a volume that could not be released at first is released later" {
+	local id
+	id=$(with_volume stuck)
+	in_database "CREATE TRIGGER refuse BEFORE DELETE ON volume_users
+		BEGIN SELECT raise(ABORT, 'refused'); END"
+	run end "$id"
+	in_database 'DROP TRIGGER refuse'
+	assert_success
+	eventually api DELETE /v1/volumes/stuck -f
+}
+
 @test "after a reboot a volume is free, and holds its files" {
 	local pid
 	S=$(with_volume work)

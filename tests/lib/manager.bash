@@ -35,6 +35,12 @@ kill_manager() {
 	eventually gone "$pid"
 }
 
+# in_database SQL: runs it on the state database, behind the manager's back.
+in_database() {
+	python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])' \
+		"$SESSIONCTL_ROOT/sessiond.db" "$1"
+}
+
 # api METHOD PATH [CURL OPTION...]: prints the reply's body.
 api() {
 	curl -sS --unix-socket "$SESSIONCTL_ROOT/sessiond.sock" -X "$1" "http://localhost$2" "${@:3}"
