@@ -63,7 +63,7 @@ AREA_manager := runtime/manager runtime/sandbox runtime/init images netns/inspec
 AREA_fetch := runtime/manager/fetch $(AREA_confine)
 AREA_api := runtime/api runtime/api/e2b $(AREA_manager)
 AREA_front := runtime/api/front $(AREA_api)
-AREA_cli := cli/full cli cli/mcp cli/client $(AREA_policy)
+AREA_cli := cli/full cli cli/subcommands cli/mcp cli/client $(AREA_policy)
 
 objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(filter-out %/main.c,$(wildcard $(1)/*.c)))
 archives = $(patsubst %,$(BUILD)/obj/%.a,$(AREA_$(1))) $(LLHTTP)

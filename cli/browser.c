@@ -6,22 +6,17 @@
 #include <spawn.h>
 #include <string.h>
 
+#include "cli/client/variable.h"
 #include "runtime/base/cleanup.h"
 
 #define SUFFIX ".html"
 
 static char page[PATH_MAX];
 
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : NULL;
-}
-
 bool browser_is_available(void)
 {
-	return variable("BROWSER") || variable("DISPLAY") || variable("WAYLAND_DISPLAY");
+	return variable_get("BROWSER") || variable_get("DISPLAY") ||
+	       variable_get("WAYLAND_DISPLAY");
 }
 
 void browser_forget(void)
@@ -41,7 +36,7 @@ static void on_signal(int number)
 static int write_page(const char *url, uid_t owner, struct error *err)
 {
 	static const int endings[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM };
-	const char *folder = variable("TMPDIR") ?: "/tmp";
+	const char *folder = variable_get("TMPDIR") ?: "/tmp";
 
 	snprintf(page, sizeof(page), "%s/sessionctl-XXXXXX" SUFFIX, folder);
 
@@ -84,8 +79,8 @@ static int start(const char *const argv[], struct error *err)
 
 int browser_open(const char *url, struct error *err)
 {
-	const char *program = variable("BROWSER") ?: "xdg-open";
-	const char *user = variable("SUDO_USER"), *uid = variable("SUDO_UID");
+	const char *program = variable_get("BROWSER") ?: "xdg-open";
+	const char *user = variable_get("SUDO_USER"), *uid = variable_get("SUDO_UID");
 
 	if (geteuid() != 0 || !user || !uid)
 		return write_page(url, geteuid(), err) < 0

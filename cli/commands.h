@@ -1,9 +1,12 @@
-/* The table of subcommands, which drives dispatch, help and "did you mean". */
+/*
+ * The table of subcommands, which drives dispatch, help, completion, the man page and "did you
+ * mean". Each file in cli/subcommands ends with its own rows.
+ */
 #pragma once
 
 #include <stdint.h>
 
-#include "cli/invocation.h"
+#include "cli/options.h"
 
 enum exit_status {
 	STATUS_OK = 0,
@@ -19,10 +22,11 @@ typedef int command_runner(struct invocation *call, struct error *err);
 typedef int command_checker(const struct invocation *call, struct error *err);
 
 struct command {
-	const char *name;     /* one word, or a family and a word */
-	const char *operands; /* for help */
-	size_t min_operands;
-	size_t max_operands;
+	const char *name; /* one word, or a family and a word */
+	struct {
+		const char *form; /* for help and completion */
+		size_t least, most;
+	} operands;
 	uint64_t option_sets;
 	bool runs_program;    /* its last required operand starts a program's own words */
 	bool passes_status;   /* it exits with a program's status, so its own failures are 125 */
@@ -33,8 +37,19 @@ struct command {
 	const char *examples;
 };
 
-/* Ends with an empty row. */
-extern const struct command commands[];
+/* Each ends with an empty row. */
+extern const struct command commands_create[], commands_exec[], commands_destroy[], commands_run[],
+	commands_mcp[], commands_wrap[], commands_sessions[], commands_events[], commands_network[],
+	commands_lifetime[], commands_background[], commands_port[], commands_probe[],
+	commands_fixture[], commands_files[], commands_volumes[], commands_images[],
+	commands_image_pull[], commands_image_build[], commands_image_export[],
+	commands_environments[], commands_secrets[], commands_tenants[], commands_tokens[],
+	commands_console[], commands_node[], commands_manager[], commands_help[];
+
+/* Returns the first command for NULL, and NULL after the last. */
+const struct command *commands_next(const struct command *previous);
+
+bool command_is(const struct command *command, const char *name);
 
 bool commands_is_family(const char *word);
 bool command_is_in_family(const struct command *command, const char *family);
@@ -42,35 +57,5 @@ bool command_is_in_family(const struct command *command, const char *family);
 /* `family` may be NULL. The error suggests the nearest command. */
 const struct command *commands_find(const char *family, const char *word, struct error *err);
 
-command_checker check_changes, check_create, check_destroy, check_exec, check_run, check_port;
-command_checker check_cp, check_files, check_files_mv, check_files_rm, check_token_revoke;
-command_checker check_await, check_mock;
-command_checker check_events, check_charge, check_secret_set, check_drain;
-command_checker check_platform, check_image_pull, check_image_build;
-
-command_runner command_create, command_destroy, command_ls, command_inspect;
-command_runner command_exec, command_run;
-command_checker check_wrap;
-command_runner command_wrap;
-command_runner command_events, command_tenant_events;
-command_runner command_pause, command_resume, command_extend, command_charge;
-command_runner command_allow, command_revoke, command_approvals, command_approve, command_deny;
-command_runner command_secret_set, command_secret_ls, command_secret_rm;
-command_runner command_execs, command_attach, command_wait, command_signal;
-command_runner command_port;
-command_runner command_fixture_start, command_fixture_stop;
-command_runner command_await, command_mock, command_refusals;
-command_runner command_cp, command_files_ls, command_files_stat, command_files_mkdir;
-command_runner command_files_mv, command_files_rm;
-command_runner command_volume_create, command_volume_ls, command_volume_rm;
-command_runner command_environment_apply, command_environment_ls, command_environment_show;
-command_runner command_environment_rm;
-command_runner command_tenant_add, command_tenant_ls, command_tenant_show, command_tenant_set;
-command_runner command_tenant_rm, command_token_create, command_token_ls, command_token_revoke;
-command_runner command_image_import, command_image_ls, command_image_inspect, command_image_rm;
-command_runner command_image_pull, command_image_build, command_image_export, command_image_prune;
-command_runner command_snapshot;
-command_runner command_doctor, command_shutdown;
-command_runner command_console;
-command_runner command_node, command_drain;
-command_runner command_help;
+/* For a command whose options are all optional, but which needs one. */
+command_checker command_check_changes;

@@ -130,7 +130,7 @@ static void offer_commands(const struct line *line, const char *family)
 {
 	char word[WORD_SIZE], last[WORD_SIZE] = "";
 
-	for (const struct command *command = commands; command->name; command++) {
+	for (const struct command *command = NULL; (command = commands_next(command));) {
 		if (family && !command_is_in_family(command, family))
 			continue;
 
@@ -156,7 +156,7 @@ static void offer_options(const struct line *line)
 /* Where the help of `command` describes operand number `index`, or NULL. */
 static const char *operand_form(const struct command *command, size_t index)
 {
-	const char *form = index < command->max_operands ? command->operands : NULL;
+	const char *form = index < command->operands.most ? command->operands.form : NULL;
 
 	while (form) {
 		const char *end = strchrnul(form, ' ');
@@ -175,12 +175,12 @@ static void offer_operands(struct line *line)
 	size_t count = line->call.operand_count;
 	const char *form = operand_form(command, count);
 
-	if (command->run == command_help) {
+	if (command_is(command, "help")) {
 		offer_commands(line, count ? line->call.operands[0] : NULL);
-	} else if (command->run == command_wrap) {
+	} else if (command_is(command, "wrap")) {
 		line->paths = count ? ":files" : ":programs";
 	} else if (form) {
-		if (command->run == command_cp)
+		if (command_is(command, "cp"))
 			offer_form(line, "SESSION:PATH", "");
 		offer_form(line, form, line->call.family ?: command->name);
 	}
@@ -242,7 +242,7 @@ static bool read_word(struct line *line, char *word)
 	} else if (call->command) {
 		call->operands[call->operand_count++] = word;
 		line->options_over |= call->command->runs_program &&
-				      call->operand_count >= call->command->min_operands;
+				      call->operand_count >= call->command->operands.least;
 	} else if (!call->family && commands_is_family(word)) {
 		call->family = word;
 	} else {

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "cli/client/variable.h"
 #include "cli/docker_helper.h"
 #include "runtime/base/file.h"
 #include "runtime/base/text.h"
@@ -164,13 +165,13 @@ json_t *docker_config_find(const char *bytes, size_t length,
 
 json_t *docker_config_credentials(const struct image_reference *reference, struct error *err)
 {
-	const char *folder = getenv("DOCKER_CONFIG"), *home = getenv("HOME");
+	const char *folder = variable_get("DOCKER_CONFIG"), *home = variable_get("HOME");
 	char path[PATH_MAX];
 	size_t length = 0;
 
-	if (folder && *folder)
+	if (folder)
 		snprintf(path, sizeof(path), "%s/config.json", folder);
-	else if (home && *home)
+	else if (home)
 		snprintf(path, sizeof(path), "%s/.docker/config.json", home);
 	else
 		return json_null();

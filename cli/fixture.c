@@ -3,13 +3,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/client/variable.h"
 #include "runtime/base/text.h"
 
 const char *fixture_current(const struct invocation *call)
 {
-	const char *folder = getenv("SESSIONCTL_FIXTURE");
-
-	return folder && *folder && !call->root ? folder : NULL;
+	return call->root ? NULL : variable_get("SESSIONCTL_FIXTURE");
 }
 
 const char *fixture_id(const char *folder)

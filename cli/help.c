@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/options.h"
-#include "cli/print.h"
 
 static const char overview_examples[] =
 	"id=$(sessionctl create --image debian.tar.gz --allow api.example.com)\n"
@@ -44,7 +43,7 @@ void help_print_overview(FILE *out, const char *family)
 	      "Run commands in isolated sessions that reach only the hosts you list.\n\n"
 	      "Commands:\n",
 	      out);
-	for (const struct command *command = commands; command->name; command++)
+	for (const struct command *command = NULL; (command = commands_next(command));)
 		if (!family || command_is_in_family(command, family))
 			fprintf(out, "  %-18s %s\n", command->name, command->summary);
 	print_options(out, NULL);
@@ -55,33 +54,12 @@ void help_print_overview(FILE *out, const char *family)
 void help_print_command(FILE *out, const struct command *command)
 {
 	fprintf(out, "Usage: sessionctl %s [OPTIONS]%s%s\n\n%s.\n", command->name,
-		command->operands ? " " : "", command->operands ? command->operands : "",
-		command->summary);
+		command->operands.form ? " " : "",
+		command->operands.form ? command->operands.form : "", command->summary);
 	print_options(out, command);
 	print_examples(out, command->examples);
 	if (command->passes_status)
 		fputs("\nExits with the command's status, or 128+N for signal N, 124 timed out,\n"
 		      "125 sessionctl's own failure, 126 not executable, 127 not found.\n",
 		      out);
-}
-
-int command_help(struct invocation *call, struct error *err)
-{
-	const char *family = NULL;
-	char **words = call->operands;
-
-	if (*words && commands_is_family(*words))
-		family = *words++;
-	if (!*words) {
-		help_print_overview(stdout, family);
-		return STATUS_OK;
-	}
-
-	const struct command *command = commands_find(family, *words, err);
-	if (!command) {
-		print_failure(err);
-		return STATUS_USAGE;
-	}
-	help_print_command(stdout, command);
-	return STATUS_OK;
 }

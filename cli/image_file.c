@@ -283,3 +283,11 @@ int image_file_store(const struct invocation *call, const char *path, json_t *do
 		return error_set(err, ERROR_INTERNAL, "the manager sent an image with no digest");
 	return 0;
 }
+
+int image_file_check_platform(const struct invocation *call, struct error *err)
+{
+	if (!call->platform || (call->image && image_file_is_meant(call->image)))
+		return 0;
+	error_set(err, ERROR_INVALID, "--platform needs --image FILE: a stored image has only one");
+	return error_remedy(err, "give it to \"image import\" or \"image pull\"");
+}

@@ -28,6 +28,9 @@ struct image_upload {
 /* By its spelling alone, so that the current folder's contents never change the meaning. */
 bool image_file_is_meant(const char *word);
 
+/* Refuses --platform, unless --image names a file. */
+MUST_CHECK int image_file_check_platform(const struct invocation *call, struct error *err);
+
 /* Whether opening `word` will need `call->libraries`. */
 bool image_file_is_folder(const char *word);
 

@@ -77,7 +77,7 @@ static int read_command_word(struct invocation *call, const char *word, struct e
 /* How many operands end with the program's name, which only a first operand may leave out. */
 static size_t count_to_program(const struct command *command)
 {
-	return command->min_operands ? command->min_operands : 1;
+	return command->operands.least ? command->operands.least : 1;
 }
 
 /* Whether the next operand is the first word of the command that is to run in a session. */
@@ -118,12 +118,12 @@ static int check_operands(const struct invocation *call, struct error *err)
 	const struct command *command = call->command;
 	size_t names = command->runs_program ? count_to_program(command) : call->operand_count;
 
-	if (call->operand_count < command->min_operands)
+	if (call->operand_count < command->operands.least)
 		return error_set(err, ERROR_INVALID, "%s needs %s", command->name,
-				 command->operands);
-	if (call->operand_count > command->max_operands)
+				 command->operands.form);
+	if (call->operand_count > command->operands.most)
 		return error_set(err, ERROR_INVALID, "%s does not expect \"%s\"", command->name,
-				 call->operands[command->max_operands]);
+				 call->operands[command->operands.most]);
 	for (size_t i = 0; i < names && i < call->operand_count; i++) {
 		if (call->operands[i][0] != '\0')
 			continue;

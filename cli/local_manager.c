@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "cli/client/transport.h"
+#include "cli/client/variable.h"
 #include "runtime/base/default_root.h"
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
@@ -22,13 +23,6 @@ static const char *const inherited[] = {
 	"ASAN_OPTIONS=", "UBSAN_OPTIONS=", "LSAN_OPTIONS=",
 };
 
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : NULL;
-}
-
 static int join(char root[PATH_MAX], const char *folder, const char *rest, struct error *err)
 {
 	if (snprintf(root, PATH_MAX, "%s/%s", folder, rest) >= PATH_MAX)
@@ -39,7 +33,7 @@ static int join(char root[PATH_MAX], const char *folder, const char *rest, struc
 int local_manager_find_root(const char *chosen, char root[PATH_MAX], struct error *err)
 {
 	if (!chosen)
-		chosen = variable("SESSIONCTL_ROOT");
+		chosen = variable_get("SESSIONCTL_ROOT");
 	if (!chosen)
 		return default_root_find(root, err);
 	if (chosen[0] == '/')

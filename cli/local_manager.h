@@ -12,6 +12,9 @@ MUST_CHECK int local_manager_find_root(const char *chosen, char root[PATH_MAX], 
 /* Returns once a manager answers. sessiond itself settles a race between callers. */
 MUST_CHECK int local_manager_start(const char *root, struct error *err);
 
+/* The reply of POST /v1/shutdown, once the manager has exited. It starts one only for remains. */
+json_t *local_manager_stop(const char *root, struct error *err);
+
 /* The reply of GET /v1/doctor, without starting a manager. */
 json_t *local_manager_doctor(const char *root, struct error *err);
 

@@ -1,6 +1,7 @@
 #include "cli/new_session.h"
 
 #include "cli/bundle_folder.h"
+#include "cli/commands.h"
 #include "cli/fixture.h"
 #include "cli/image_file.h"
 #include "cli/libraries.h"
@@ -10,6 +11,20 @@ struct creation {
 	session_request *request;
 	json_t *holder; /* the document whose "image" counts */
 };
+
+int new_session_check(const struct invocation *call, struct error *err)
+{
+	if (call->bundle && (call->image || call->environment))
+		return error_set(err, ERROR_INVALID,
+				 "--bundle takes the place of --image and --environment");
+	if (call->image || call->environment || call->bundle)
+		return image_file_check_platform(call, err);
+	error_set(err, ERROR_INVALID, "%s needs --image, --environment or --bundle",
+		  call->command->name);
+	if (call->command->runs_program)
+		error_remedy(err, "options go before the command, whose own words are left alone");
+	return -1;
+}
 
 static void *request_with(const struct creation *self, const char *image, struct error *err)
 {

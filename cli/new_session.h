@@ -3,6 +3,9 @@
 
 #include "cli/invocation.h"
 
+/* Refuses a call that does not say, in just one way, what the session is made from. */
+MUST_CHECK int new_session_check(const struct invocation *call, struct error *err);
+
 /* Sends `call->session`, and returns whatever the request yields, or NULL. */
 typedef void *session_request(struct invocation *call, struct error *err);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/mcp/catalog.h"
 #include "runtime/base/text.h"
 #include "runtime/base/units.h"
 
@@ -335,4 +336,10 @@ int option_amount(struct invocation *call, const struct option_spec *option, con
 	return stored(json_object_setn_new(collection_of(call, option, json_object), value,
 					   equals - value, amount),
 		      value, err);
+}
+
+int option_tools(struct invocation *call, const struct option_spec *option, const char *value,
+		 struct error *err)
+{
+	return catalog_choose(value ?: "all", &call->tools, err);
 }

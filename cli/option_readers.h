@@ -14,6 +14,7 @@ option_reader option_variable; /* an object: K=V, or K from our own environment 
 option_reader option_path;     /* a list of paths */
 option_reader option_header;   /* const char *, fit for an HTTP header */
 option_reader option_platform; /* const char *, of a bounded length */
+option_reader option_tools;    /* unsigned: a set for mcp/catalog.h; with no value, all */
 
 /* Into a document, under the option's key. */
 option_reader option_text;

@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/mcp/command.h"
+#include "cli/nearest.h"
 #include "cli/option_readers.h"
-#include "cli/suggestion.h"
 
 #define MEMBER(name) offsetof(struct invocation, name), NULL
 #define SESSION(key) offsetof(struct invocation, session), key
@@ -248,7 +247,7 @@ static void explain_misplaced(const struct option_spec *option, const struct com
 const struct option_spec *options_find(const struct command *command, const char *word,
 				       struct error *err)
 {
-	struct suggestion suggestion = { .typed = word + 2 };
+	struct nearest nearest = { .typed = word + 2 };
 	const struct option_spec *misplaced = NULL;
 
 	for (const struct option_spec *option = options; option->name; option++) {
@@ -259,15 +258,15 @@ const struct option_spec *options_find(const struct command *command, const char
 		if (is_spelled(option, word) && !misplaced)
 			misplaced = option;
 		if (applies && word[1] == '-')
-			suggestion_consider(&suggestion, option->name, option->name);
+			nearest_consider(&nearest, option->name, option->name);
 	}
 	if (misplaced) {
 		explain_misplaced(misplaced, command, word, err);
 		return NULL;
 	}
 	error_set(err, ERROR_INVALID, "unknown option %s", word);
-	if (suggestion.best)
-		error_remedy(err, "did you mean --%s?", suggestion.best);
+	if (nearest.best)
+		error_remedy(err, "did you mean --%s?", nearest.best);
 	return NULL;
 }
 

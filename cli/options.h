@@ -37,11 +37,11 @@ enum option_set {
 	SET_EXPORT = 1ULL << 29,
 	SET_PRUNE = 1ULL << 30,
 	SET_CP = 1ULL << 31,
-	SET_AWAIT = 1ULL << 36,
-	SET_FIXTURE = 1ULL << 37,
-	SET_MCP = 1ULL << 40,
 	SET_DRAIN = 1ULL << 32,
-	SET_WRAP = 1ULL << 44,
+	SET_AWAIT = 1ULL << 33,
+	SET_FIXTURE = 1ULL << 34,
+	SET_MCP = 1ULL << 35,
+	SET_WRAP = 1ULL << 36,
 };
 
 struct option_spec;

@@ -38,7 +38,7 @@ static int fail_to_parse(const struct invocation *call, struct error *err)
 
 static bool imports_folder(const struct invocation *call)
 {
-	if (call->command->run == command_image_import)
+	if (command_is(call->command, "image import"))
 		return image_file_is_folder(call->operands[0]);
 	return call->image && image_file_is_meant(call->image) && image_file_is_folder(call->image);
 }
@@ -105,8 +105,8 @@ static int dispatch(struct invocation *call, char **argv, struct error *err)
 		help_print_command(stdout, call->command);
 		return STATUS_OK;
 	}
-	return call->command->run == command_help ? command_help(call, err)
-						  : run_command(call, argv, err);
+	return command_is(call->command, "help") ? call->command->run(call, err)
+						 : run_command(call, argv, err);
 }
 
 static int complete(char **argv, const struct libraries *libraries, struct error *err)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/terminal.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/text.h"
 #include "runtime/base/units.h"
@@ -11,10 +12,8 @@
 
 void progress_begin(struct progress *progress, const char *verb, const char *label, uint64_t total)
 {
-	const char *type = getenv("TERM");
-
 	*progress = (struct progress){
-		.shown = tcgetpgrp(STDERR_FILENO) == getpgrp() && !(type && !strcmp(type, "dumb")),
+		.shown = tcgetpgrp(STDERR_FILENO) == getpgrp() && !terminal_is_dumb(),
 		.verb = verb,
 		.total = total,
 	};

@@ -103,3 +103,10 @@ bool terminal_hide_input(void)
 	hidden.c_cc[VSUSP] = _POSIX_VDISABLE;
 	return change_modes(STDIN_FILENO, &hidden);
 }
+
+json_t *terminal_describe(void)
+{
+	struct winsize size = terminal_size();
+
+	return json_pack("{sisi}", "rows", size.ws_row, "columns", size.ws_col);
+}

@@ -1,11 +1,15 @@
 /* The caller's terminal and its modes. */
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <sys/ioctl.h>
 
 /* Of the first standard descriptor that is a terminal, else 24 by 80. */
 struct winsize terminal_size(void);
+
+/* That size, as a command's `terminal`. */
+json_t *terminal_describe(void);
 
 /* Whether it is said to know no escape sequences. */
 bool terminal_is_dumb(void);

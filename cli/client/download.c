@@ -6,11 +6,8 @@ struct exchange *download_begin(const struct client *client, const struct url *u
 				struct error *err)
 {
 	struct request request = { .method = "GET", .url = url };
-	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, &request, err);
 
-	if (!exchange || exchange_expect(exchange, 200, err) < 0)
-		return NULL;
-	return take_ptr(&exchange);
+	return exchange_open(client, &request, 200, err);
 }
 
 ssize_t download_read(struct exchange *exchange, const void **data, struct error *err)

@@ -34,11 +34,8 @@ struct exchange *event_stream_open(const struct client *client, const struct url
 		.url = url,
 		.headers = "Accept: text/event-stream\r\n",
 	};
-	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, &request, err);
 
-	if (!exchange || exchange_expect(exchange, 200, err) < 0)
-		return NULL;
-	return take_ptr(&exchange);
+	return exchange_open(client, &request, 200, err);
 }
 
 int event_stream_follow(const struct client *client, const struct url *url, client_visitor *visit,

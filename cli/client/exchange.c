@@ -134,17 +134,22 @@ json_t *exchange_finish(struct exchange *exchange, struct error *err)
 	return reply_document(&exchange->reply, err);
 }
 
-int exchange_expect(struct exchange *exchange, int status, struct error *err)
+struct exchange *exchange_open(const struct client *client, const struct request *request,
+			       int status, struct error *err)
 {
+	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, request, err);
+
+	if (!exchange)
+		return NULL;
 	while (!exchange_is_over(exchange))
 		if (exchange_receive(exchange, err) < 0)
-			return -1;
+			return NULL;
 	if (exchange->reply.status == status)
-		return 0;
+		return take_ptr(&exchange);
 
 	AUTO_JSON json_t *document = exchange_finish(exchange, err);
-	if (!document)
-		return -1;
-	return error_set(err, ERROR_INTERNAL, "the manager sent HTTP status %d in place of %d",
-			 exchange->reply.status, status);
+	if (document)
+		error_set(err, ERROR_INTERNAL, "the manager sent HTTP status %d in place of %d",
+			  exchange->reply.status, status);
+	return NULL;
 }

@@ -23,6 +23,10 @@ struct exchange {
 /* Connects and sends the request. */
 struct exchange *exchange_begin(const struct client *client, const struct request *request,
 				struct error *err);
+
+/* The same, and reads the reply's head. Any other status fails, with the reply's error. */
+struct exchange *exchange_open(const struct client *client, const struct request *request,
+			       int status, struct error *err);
 void exchange_free(struct exchange **exchange);
 
 /*
@@ -45,6 +49,3 @@ MUST_CHECK int exchange_receive_ready(struct exchange *exchange, struct error *e
 
 /* Reads the rest of the reply and returns reply_document(). */
 json_t *exchange_finish(struct exchange *exchange, struct error *err);
-
-/* Reads the reply's head. If the status is not `status`, fails with the reply's error. */
-MUST_CHECK int exchange_expect(struct exchange *exchange, int status, struct error *err);

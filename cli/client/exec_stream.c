@@ -25,14 +25,6 @@ struct exec_stream {
 /* The manager reads 32 KiB of a head. */
 #define MAX_BODY_IN_HEADER (24 * 1024)
 
-static struct exchange *upgrade(const struct client *client, const struct request *request,
-				struct error *err)
-{
-	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, request, err);
-
-	return exchange && exchange_expect(exchange, 101, err) == 0 ? take_ptr(&exchange) : NULL;
-}
-
 /* For a proxy that upgrades only a request with no body. If it does not fit, `err` stays. */
 static struct exchange *upgrade_without_body(const struct client *client,
 					     const struct request *request, struct error *err)
@@ -46,8 +38,9 @@ static struct exchange *upgrade_without_body(const struct client *client,
 		     key ? "Idempotency-Key: " : "", key ?: "",
 		     key ? "\r\n" : "") >= (int)sizeof(headers))
 		return NULL;
-	return upgrade(client, &(struct request){ request->method, request->url, headers, NULL },
-		       err);
+	return exchange_open(client,
+			     &(struct request){ request->method, request->url, headers, NULL }, 101,
+			     err);
 }
 
 struct exec_stream *exec_stream_open(const struct client *client, const struct url *url,
@@ -59,7 +52,7 @@ struct exec_stream *exec_stream_open(const struct client *client, const struct u
 		.headers = UPGRADE_HEADERS,
 		.body = body,
 	};
-	AUTO_EXCHANGE struct exchange *exchange = upgrade(client, &request, err);
+	AUTO_EXCHANGE struct exchange *exchange = exchange_open(client, &request, 101, err);
 
 	if (!exchange && err->code == ERROR_UPGRADE)
 		exchange = upgrade_without_body(client, &request, err);

@@ -3,31 +3,13 @@
 #include <poll.h>
 #include <string.h>
 
-#include "cli/client/exchange.h"
+#include "cli/client/tunnel.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 
 #define FIRST_PAUSE_MS 5
 #define LONGEST_PAUSE_MS 200
 #define QUOTED_OUTPUT 380
-
-static int try_port(const struct client *client, const struct awaited_port *awaited,
-		    struct error *err)
-{
-	struct url url;
-	const struct request request = {
-		.method = "GET",
-		.url = url_init(&url, "/v1/sessions/*", awaited->session),
-		.headers = "Connection: Upgrade\r\nUpgrade: sessiond-port/1\r\n",
-	};
-	char number[16];
-
-	snprintf(number, sizeof(number), "%d", awaited->port);
-	url_add_route(&url, "/ports/*", number);
-
-	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, &request, err);
-	return exchange ? exchange_expect(exchange, 101, err) : -1;
-}
 
 static const char *last_words(const json_t *result)
 {
@@ -68,7 +50,10 @@ int probe_await_port(const struct client *client, const struct awaited_port *awa
 	char waited[UNITS_TEXT_SIZE];
 
 	for (int pause = FIRST_PAUSE_MS;; pause += pause < LONGEST_PAUSE_MS ? FIRST_PAUSE_MS : 0) {
-		if (try_port(client, awaited, err) == 0)
+		AUTO_EXCHANGE struct exchange *tunnel =
+			tunnel_open(client, awaited->session, awaited->port, err);
+
+		if (tunnel)
 			return 0;
 		if (err->code != ERROR_CONFLICT ||
 		    (awaited->exec && check_server(client, awaited, err) < 0))

@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "cli/client/variable.h"
+
 #define BLANKS " \t\r\n"
 
 /* Less the blanks around it, which a file's last line brings along. */
@@ -92,4 +94,31 @@ int remote_set_token(struct remote *remote, const char *token, struct error *err
 		return 0;
 	error_set(err, ERROR_INVALID, "it is not a token, which is one word of ASCII");
 	return error_remedy(err, "use what `sessionctl token create` printed");
+}
+
+int remote_read_variables(struct remote *remote, struct error *err)
+{
+	const char *token = variable_get("SESSIONCTL_TOKEN");
+
+	if (remote_set_url(remote, variable_get("SESSIONCTL_HOST") ?: "", err) < 0)
+		return error_prefix(err, "SESSIONCTL_HOST");
+	if (!token) {
+		error_set(err, ERROR_UNAUTHORIZED, "SESSIONCTL_HOST needs SESSIONCTL_TOKEN too");
+		return error_remedy(err,
+				    "ask the operator for one: `sessionctl token create TENANT`");
+	}
+	if (remote_set_token(remote, token, err) < 0)
+		return error_prefix(err, "SESSIONCTL_TOKEN");
+	remote->plain_http_permitted =
+		strcmp(variable_get("SESSIONCTL_ALLOW_PLAIN_HTTP") ?: "", "1") == 0;
+	if (!remote->is_https)
+		return 0;
+	remote->trust = remote->tls->load_trust(variable_get("SESSIONCTL_CA"), err);
+	return remote->trust ? 0 : error_prefix(err, "SESSIONCTL_CA");
+}
+
+void remote_release(struct remote *remote)
+{
+	if (remote->trust)
+		remote->tls->free_trust(take_ptr(&remote->trust));
 }

@@ -16,12 +16,17 @@ struct remote {
 
 	bool plain_http_permitted; /* beyond loopback */
 
-	/* The caller sets this to remote_dial(), and for https the other two as well. */
+	/* The caller sets these two: remote_dial(), and a library if it may be https. */
 	int (*dial)(const struct remote *remote, struct error *err);
 	const struct tls_library *tls;
-	struct tls_trust *trust;
+
+	struct tls_trust *trust; /* for https */
 };
 
 /* No error of these two quotes its text: either may be a token, put in the wrong place. */
 MUST_CHECK int remote_set_url(struct remote *remote, const char *url, struct error *err);
 MUST_CHECK int remote_set_token(struct remote *remote, const char *token, struct error *err);
+
+/* Sets the rest from SESSIONCTL_HOST and the variables that go with it. */
+MUST_CHECK int remote_read_variables(struct remote *remote, struct error *err);
+void remote_release(struct remote *remote);

@@ -2,8 +2,6 @@
 
 #include <poll.h>
 
-#include "cli/client/exchange.h"
-
 #define PIECE_SIZE ((size_t)128 * 1024)
 
 /* One direction. It holds one piece at most, so a slow reader slows the writer. */
@@ -66,24 +64,31 @@ static void await_either(const struct flow flows[2])
 	poll(watch, 2, -1);
 }
 
-int tunnel_carry(const struct client *client, const struct url *url, int fd, struct error *err)
+struct exchange *tunnel_open(const struct client *client, const char *session, int port,
+			     struct error *err)
 {
-	struct request request = {
+	struct url url;
+	char number[16];
+	const struct request request = {
 		.method = "GET",
-		.url = url,
+		.url = &url,
 		.headers = "Connection: Upgrade\r\nUpgrade: sessiond-port/1\r\n",
 	};
-	AUTO_EXCHANGE struct exchange *exchange = exchange_begin(client, &request, err);
+
+	snprintf(number, sizeof(number), "%d", port);
+	url_add_route(url_init(&url, "/v1/sessions/*", session), "/ports/*", number);
+	return exchange_open(client, &request, 101, err);
+}
+
+int tunnel_carry(struct exchange *exchange, int fd, struct error *err)
+{
 	CLEANUP(buffer_release) struct buffer inward = { 0 };
 	struct transport local = { .fd = fd };
-
-	if (!exchange || exchange_expect(exchange, 101, err) < 0)
-		return -1;
-
 	struct flow flows[2] = {
 		{ .from = &local, .to = &exchange->transport, .held = &inward },
 		{ .from = &exchange->transport, .to = &local, .held = &exchange->unparsed },
 	};
+
 	while (!flows[0].done || !flows[1].done) {
 		await_either(flows);
 		for (int i = 0; i < 2; i++) {

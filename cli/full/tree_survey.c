@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "cli/full/tree_walk.h"
+#include "runtime/base/text.h"
 
 struct surveying {
 	struct tree_survey *survey;
@@ -52,8 +53,7 @@ static int survey_with(struct surveying *self, const char *folder, struct error 
 		return -1;
 	if (!EVP_DigestFinal_ex(self->hash, sum, NULL))
 		return hash_failed(err);
-	for (size_t i = 0; i < sizeof(sum); i++)
-		snprintf(self->survey->key + 2 * i, 3, "%02x", sum[i]);
+	text_hex(self->survey->key, sum, sizeof(sum));
 	return 0;
 }
 

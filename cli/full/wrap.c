@@ -107,13 +107,8 @@ static int describe_command(struct invocation *call, struct error *err)
 
 	call->terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) &&
 			 tcgetpgrp(STDIN_FILENO) == getpgrp();
-	if (call->terminal) {
-		struct winsize size = terminal_size();
-
-		json_object_set_new(
-			call->exec, "terminal",
-			json_pack("{sisi}", "rows", size.ws_row, "columns", size.ws_col));
-	}
+	if (call->terminal)
+		json_object_set_new(call->exec, "terminal", terminal_describe());
 	return arguments_store(call->exec, call->shell_command ? by_shell : call->operands, err);
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/client/remote_dial.h"
+#include "cli/client/variable.h"
 #include "cli/fixture.h"
 #include "cli/full/parts.h"
 #include "cli/library/state.h"
@@ -12,36 +13,16 @@ const char *sessiond_version(void)
 	return VERSION;
 }
 
-static const char *variable(const char *name, const char *fallback)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : fallback;
-}
-
-/* sessionctl has just used these variables, and has said what was wrong with them. */
 static int choose_manager(struct sessiond *self, struct error *err)
 {
-	const char *url = variable("SESSIONCTL_HOST", NULL);
-	struct remote *remote = &self->remote;
-
-	if (!url) {
-		snprintf(self->root, sizeof(self->root), "%s/" FIXTURE_ROOT, self->folder);
-		self->client.root = self->root;
-		return 0;
+	if (variable_get("SESSIONCTL_HOST")) {
+		self->remote = (struct remote){ .dial = remote_dial, .tls = &tls_openssl };
+		self->client.remote = &self->remote;
+		return remote_read_variables(&self->remote, err);
 	}
-	self->client.remote = remote;
-	if (remote_set_url(remote, url, err) < 0 ||
-	    remote_set_token(remote, variable("SESSIONCTL_TOKEN", ""), err) < 0)
-		return -1;
-	remote->plain_http_permitted =
-		strcmp(variable("SESSIONCTL_ALLOW_PLAIN_HTTP", ""), "1") == 0;
-	remote->dial = remote_dial;
-	if (!remote->is_https)
-		return 0;
-	remote->tls = &tls_openssl;
-	remote->trust = tls_openssl.load_trust(variable("SESSIONCTL_CA", NULL), err);
-	return remote->trust ? 0 : -1;
+	snprintf(self->root, sizeof(self->root), "%s/" FIXTURE_ROOT, self->folder);
+	self->client.root = self->root;
+	return 0;
 }
 
 static int start(struct sessiond *self, unsigned flags, struct error *err)
@@ -90,8 +71,7 @@ int sessiond_close(struct sessiond *fixture)
 		return 0;
 	while (!LIST_EMPTY(&self->sessions))
 		library_forget_session(LIST_FIRST(&self->sessions));
-	if (self->remote.trust)
-		tls_openssl.free_trust(self->remote.trust);
+	remote_release(&self->remote);
 
 	AUTO_FREE char *folder = self->folder;
 	return folder ? stop(folder) : 0;

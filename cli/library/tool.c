@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include "cli/client/variable.h"
 #include "runtime/base/text.h"
 
 #define FIXTURE_VARIABLE "SESSIONCTL_FIXTURE="
@@ -26,11 +27,10 @@ static const char **make_argv(const struct tool_call *call)
 {
 	size_t words = count_words(call->words), more = count_words(call->more);
 	const char **argv = calloc(words + more + 2, sizeof(*argv));
-	const char *chosen = getenv("SESSIONCTL");
 
 	if (!argv)
 		return NULL;
-	argv[0] = chosen && *chosen ? chosen : "sessionctl";
+	argv[0] = variable_get("SESSIONCTL") ?: "sessionctl";
 	for (size_t i = 0; i < words + more; i++)
 		argv[1 + i] = i < words ? call->words[i] : call->more[i - words];
 	return argv;

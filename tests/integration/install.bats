@@ -99,7 +99,7 @@ completes_in() {
 	grep -q '^KEYS$' sessiond-environment.5
 	grep -q '^ *--listen ADDR:PORT$' sessiond.8
 
-	run -0 grep -oP '^\t\t\.name = "\K[^"]+' "$REPO/cli/command_table.c"
+	run -0 grep -ohP '^\t\t\.name = "\K[^"]+' "$REPO"/cli/subcommands/*.c
 	for name in "${lines[@]}"; do
 		grep -qx "   $name" sessionctl.1 || fail "it lacks $name"
 	done

@@ -192,7 +192,7 @@ static void explains_wrong_usage(void **state)
 
 static void gives_no_command_two_options_of_one_spelling(void **state)
 {
-	for (const struct command *command = commands; command->name; command++)
+	for (const struct command *command = NULL; (command = commands_next(command));)
 		for (const struct option_spec *a = options; a->name; a++)
 			for (const struct option_spec *b = a + 1; b->name; b++)
 				if (option_applies(a, command) && option_applies(b, command))

@@ -6,7 +6,7 @@
 #include "cli/print.h"
 #include "cli/terminal.h"
 
-int check_exec(const struct invocation *call, struct error *err)
+static int check_exec(const struct invocation *call, struct error *err)
 {
 	if (call->no_stdin && call->stdin_asked)
 		return error_set(err, ERROR_INVALID, "-i and -n contradict each other");
@@ -16,17 +16,9 @@ int check_exec(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-int check_run(const struct invocation *call, struct error *err)
+static int check_run(const struct invocation *call, struct error *err)
 {
-	return check_create(call, err) < 0 ? -1 : check_exec(call, err);
-}
-
-static void ask_for_terminal(struct invocation *call)
-{
-	struct winsize size = terminal_size();
-
-	json_object_set_new(call->exec, "terminal",
-			    json_pack("{sisi}", "rows", size.ws_row, "columns", size.ws_col));
+	return new_session_check(call, err) < 0 ? -1 : check_exec(call, err);
 }
 
 static int complete_exec(struct invocation *call, char *const *words, struct error *err)
@@ -36,7 +28,7 @@ static int complete_exec(struct invocation *call, char *const *words, struct err
 	if (call->background && call->stdin_asked)
 		json_object_set_new(call->exec, "open_stdin", json_true());
 	if (call->terminal)
-		ask_for_terminal(call);
+		json_object_set_new(call->exec, "terminal", terminal_describe());
 
 	/* With no words, the manager runs the image's own command. */
 	return *words ? arguments_store(call->exec, words, err) : 0;
@@ -88,7 +80,7 @@ static int finish(const struct invocation *call, void *started, const char *id_k
 		     : exec_result_follow(stream, &settings, err);
 }
 
-int command_exec(struct invocation *call, struct error *err)
+static int command_exec(struct invocation *call, struct error *err)
 {
 	struct url url;
 
@@ -107,13 +99,47 @@ static void *post_run(struct invocation *call, struct error *err)
 
 	/* A bundle may ask for one, and give no size. */
 	if (json_is_true(json_object_get(call->exec, "terminal")))
-		ask_for_terminal(call);
+		json_object_set_new(call->exec, "terminal", terminal_describe());
 	return start(call, url_init(&url, "/v1/run", NULL), body, err);
 }
 
-int command_run(struct invocation *call, struct error *err)
+static int command_run(struct invocation *call, struct error *err)
 {
 	if (complete_exec(call, call->operands, err) < 0)
 		return -1;
 	return finish(call, new_session_request(call, post_run, err), "session", err);
 }
+
+const struct command commands_exec[] = {
+	{
+		.name = "exec",
+		.operands = { "SESSION [--] COMMAND...", 2, SIZE_MAX },
+		.option_sets = SET_EXEC | SET_ENV | SET_QUIET | SET_JSON,
+		.runs_program = true,
+		.passes_status = true,
+		.check = check_exec,
+		.run = command_exec,
+		.summary = "Run a command in a session",
+		.examples = "sessionctl exec job-7 -- curl https://api.example.com/\n"
+			    "sessionctl exec -t job-7 bash\n"
+			    "tar -c src | sessionctl exec --timeout 30s job-7 tar -x",
+	},
+	{ 0 },
+};
+
+const struct command commands_run[] = {
+	{
+		.name = "run",
+		.operands = { "[--] [COMMAND...]", 0, SIZE_MAX },
+		.option_sets =
+			SET_SESSION | SET_PLATFORM | SET_EXEC | SET_ENV | SET_QUIET | SET_JSON,
+		.runs_program = true,
+		.passes_status = true,
+		.check = check_run,
+		.run = command_run,
+		.summary = "Run a command in a session of its own: create, exec, destroy",
+		.examples = "sessionctl run --image debian.tar.gz -- cat /etc/os-release\n"
+			    "sessionctl run --image debian --mount .:/work:cow -w /work make test",
+	},
+	{ 0 },
+};

@@ -1,11 +1,9 @@
-/* create, destroy, ls and inspect. */
+/* destroy, ls and inspect. */
 #include <signal.h>
 #include <string.h>
 
 #include "cli/cells.h"
 #include "cli/commands.h"
-#include "cli/fixture.h"
-#include "cli/new_session.h"
 #include "cli/records.h"
 #include "cli/times.h"
 #include "runtime/base/clock.h"
@@ -35,54 +33,7 @@ static json_t *list_sessions(const struct invocation *call, bool ended_too, stru
 	return client_list(&call->client, &url, err);
 }
 
-int check_create(const struct invocation *call, struct error *err)
-{
-	if (call->bundle && (call->image || call->environment))
-		return error_set(err, ERROR_INVALID,
-				 "--bundle takes the place of --image and --environment");
-	if (call->image || call->environment || call->bundle)
-		return check_platform(call, err);
-	error_set(err, ERROR_INVALID, "%s needs --image, --environment or --bundle",
-		  call->command->name);
-	if (call->command->runs_program)
-		error_remedy(err, "options go before the command, whose own words are left alone");
-	return -1;
-}
-
-static void *post_session(struct invocation *call, struct error *err)
-{
-	struct url url;
-
-	url_init(&url, "/v1/sessions", NULL);
-	url_add_query(&url, "brief", call->json ? NULL : "true");
-	return client_call(&call->client, "POST", &url, call->session, err);
-}
-
-int command_create(struct invocation *call, struct error *err)
-{
-	AUTO_JSON json_t *session = new_session_request(call, post_session, err);
-	struct error ignored;
-
-	if (!session || fixture_confirm_session(call, session, err) < 0)
-		return -1;
-	signal(SIGPIPE, SIG_IGN);
-	if (!call->quiet)
-		print_warnings(json_object_get(session, "warnings"));
-	if (call->json)
-		print_json(session);
-	else
-		print_line(json_text(session, "id", ""));
-	if (print_flush(err) == 0)
-		return STATUS_OK;
-
-	/* The caller will never learn the id, and so would never destroy it. */
-	if (!call->idempotency_key)
-		json_decref(
-			call_on_session(call, "DELETE", json_text(session, "id", ""), &ignored));
-	return -1;
-}
-
-int check_destroy(const struct invocation *call, struct error *err)
+static int check_destroy(const struct invocation *call, struct error *err)
 {
 	bool by_search = call->all || json_array_size(call->filters) > 0;
 
@@ -90,7 +41,8 @@ int check_destroy(const struct invocation *call, struct error *err)
 		return error_set(err, ERROR_INVALID,
 				 "name the sessions or use --all or --label, but not both");
 	if (!by_search && call->operand_count == 0)
-		return error_set(err, ERROR_INVALID, "destroy needs %s", call->command->operands);
+		return error_set(err, ERROR_INVALID, "destroy needs %s",
+				 call->command->operands.form);
 	if (!by_search && (call->tenant || call->all_tenants))
 		return error_set(err, ERROR_INVALID,
 				 "--tenant and --all-tenants need --all or --label");
@@ -157,7 +109,7 @@ static bool destroy_one(const struct invocation *call, const char *name, json_t 
 	return true;
 }
 
-int command_destroy(struct invocation *call, struct error *err)
+static int command_destroy(struct invocation *call, struct error *err)
 {
 	AUTO_JSON json_t *ended = json_array();
 	AUTO_JSON json_t *found = NULL;
@@ -182,7 +134,7 @@ int command_destroy(struct invocation *call, struct error *err)
 	return all_gone ? STATUS_OK : STATUS_FAILED;
 }
 
-int command_ls(struct invocation *call, struct error *err)
+static int command_ls(struct invocation *call, struct error *err)
 {
 	static const struct column columns[] = {
 		{ "ID", "id", NULL },
@@ -205,7 +157,7 @@ int command_ls(struct invocation *call, struct error *err)
 	return STATUS_OK;
 }
 
-int command_inspect(struct invocation *call, struct error *err)
+static int command_inspect(struct invocation *call, struct error *err)
 {
 	json_t *session = call_on_session(call, "GET", call->operands[0], err);
 	int64_t expiry = times_parse(json_text(session, "expires_at", ""));
@@ -215,3 +167,37 @@ int command_inspect(struct invocation *call, struct error *err)
 		json_object_set_new(session, "time_left", json_integer(left > 0 ? left : 0));
 	return records_print(call, session, NULL);
 }
+
+const struct command commands_destroy[] = {
+	{
+		.name = "destroy",
+		.operands = { "SESSION... | --all | --label K=V", 0, SIZE_MAX },
+		.option_sets = SET_DESTROY | SET_FILTER | SET_QUIET | SET_JSON,
+		.check = check_destroy,
+		.run = command_destroy,
+		.summary = "End sessions and print their ids",
+		.examples = "sessionctl destroy job-7\n"
+			    "sessionctl destroy --label team=ap",
+	},
+	{ 0 },
+};
+
+const struct command commands_sessions[] = {
+	{
+		.name = "ls",
+		.option_sets = SET_LS | SET_FILTER | SET_JSON,
+		.run = command_ls,
+		.summary = "List sessions",
+		.examples = "sessionctl ls -a --label team=ap\n"
+			    "sessionctl ls --json | jq -r '.[].id'",
+	},
+	{
+		.name = "inspect",
+		.operands = { "SESSION", 1, 1 },
+		.option_sets = SET_JSON,
+		.run = command_inspect,
+		.summary = "Show a session's state, its use, and the settings in force",
+		.examples = "sessionctl inspect job-7",
+	},
+	{ 0 },
+};

@@ -12,7 +12,7 @@
 #define INPUT_MAX_BYTES ((size_t)64 * 1024) /* the manager has the real limit */
 #define TERMINAL_LINE_MAX 4096              /* the kernel drops the rest of a longer line */
 
-int check_secret_set(const struct invocation *call, struct error *err)
+static int check_secret_set(const struct invocation *call, struct error *err)
 {
 	if (call->operand_count == 1 && !strchr(call->operands[0], '='))
 		return 0;
@@ -77,7 +77,7 @@ static int store_value(json_t *body, const char *value, size_t length, struct er
 	return 0;
 }
 
-int command_secret_set(struct invocation *call, struct error *err)
+static int command_secret_set(struct invocation *call, struct error *err)
 {
 	size_t length = 0;
 	AUTO_FREE char *value = isatty(STDIN_FILENO) ? read_typed(call->operands[0], &length, err)
@@ -89,7 +89,7 @@ int command_secret_set(struct invocation *call, struct error *err)
 			     "name");
 }
 
-int command_secret_ls(struct invocation *call, struct error *err)
+static int command_secret_ls(struct invocation *call, struct error *err)
 {
 	static const struct column columns[] = {
 		{ "NAME", "name", NULL },
@@ -103,7 +103,37 @@ int command_secret_ls(struct invocation *call, struct error *err)
 	return records_list(call, url_init(&url, "/v1/secrets", NULL), columns, err);
 }
 
-int command_secret_rm(struct invocation *call, struct error *err)
+static int command_secret_rm(struct invocation *call, struct error *err)
 {
 	return records_delete_each(call, "/v1/secrets/*");
 }
+
+const struct command commands_secrets[] = {
+	{
+		.name = "secret set",
+		.operands = { "NAME", 1, SIZE_MAX },
+		.option_sets = SET_SECRET | SET_JSON,
+		.check = check_secret_set,
+		.run = command_secret_set,
+		.summary = "Store a secret, whose value comes from standard input",
+		.examples =
+			"sessionctl secret set API_KEY --host api.example.com <key.txt\n"
+			"sessionctl create --image debian --allow api.example.com --secret API_KEY",
+	},
+	{
+		.name = "secret ls",
+		.option_sets = SET_JSON,
+		.run = command_secret_ls,
+		.summary = "List secrets, without their values",
+		.examples = "sessionctl secret ls",
+	},
+	{
+		.name = "secret rm",
+		.operands = { "NAME...", 1, SIZE_MAX },
+		.option_sets = SET_JSON,
+		.run = command_secret_rm,
+		.summary = "Remove secrets, from running sessions too",
+		.examples = "sessionctl secret rm API_KEY",
+	},
+	{ 0 },
+};

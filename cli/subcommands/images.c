@@ -19,7 +19,7 @@ static void note_names(const json_t *image, const char *chosen)
 			   cell_list(other, "names", text));
 }
 
-int command_image_import(struct invocation *call, struct error *err)
+static int command_image_import(struct invocation *call, struct error *err)
 {
 	CLEANUP(image_file_close) struct image_file file;
 	struct image_upload settings = { call->name, call->image_digest, .take_tags = true };
@@ -39,7 +39,7 @@ int command_image_import(struct invocation *call, struct error *err)
 	return records_print(call, image, "digest");
 }
 
-int command_image_ls(struct invocation *call, struct error *err)
+static int command_image_ls(struct invocation *call, struct error *err)
 {
 	static const struct column columns[] = {
 		{ "DIGEST", "digest", cell_digest },    { "SIZE", "bytes", cell_size },
@@ -51,17 +51,17 @@ int command_image_ls(struct invocation *call, struct error *err)
 	return records_list(call, url_init(&url, "/v1/images", NULL), columns, err);
 }
 
-int command_image_inspect(struct invocation *call, struct error *err)
+static int command_image_inspect(struct invocation *call, struct error *err)
 {
 	return records_print(call, records_call(call, "GET", "/v1/images/*", NULL, err), NULL);
 }
 
-int command_image_rm(struct invocation *call, struct error *err)
+static int command_image_rm(struct invocation *call, struct error *err)
 {
 	return records_delete_each(call, "/v1/images/*");
 }
 
-int command_image_prune(struct invocation *call, struct error *err)
+static int command_image_prune(struct invocation *call, struct error *err)
 {
 	AUTO_JSON json_t *all_removed = json_array();
 	struct url url;
@@ -86,7 +86,7 @@ int command_image_prune(struct invocation *call, struct error *err)
 	return STATUS_OK;
 }
 
-int command_snapshot(struct invocation *call, struct error *err)
+static int command_snapshot(struct invocation *call, struct error *err)
 {
 	const char *name = call->operands[1];
 
@@ -95,3 +95,56 @@ int command_snapshot(struct invocation *call, struct error *err)
 	return records_print_image(
 		call, records_call(call, "POST", "/v1/sessions/*/snapshot", call->body, err));
 }
+
+const struct command commands_images[] = {
+	{
+		.name = "snapshot",
+		.operands = { "SESSION [NAME]", 1, 2 },
+		.option_sets = SET_QUIET | SET_JSON,
+		.run = command_snapshot,
+		.summary = "Store a session's files as an image, and print its digest",
+		.examples = "sessionctl snapshot job-7 checkpoint\n"
+			    "sessionctl create --image checkpoint",
+	},
+	{
+		.name = "image import",
+		.operands = { "FILE|DIR|-", 1, 1 },
+		.option_sets = SET_IMPORT | SET_PLATFORM | SET_QUIET | SET_JSON,
+		.run = command_image_import,
+		.summary = "Store an archive or folder as an image, and print its digest",
+		.examples = "sessionctl image import debian.tar.gz\n"
+			    "sessionctl image import ./rootfs --name tools\n"
+			    "docker save python:3 | sessionctl image import -",
+	},
+	{
+		.name = "image ls",
+		.option_sets = SET_JSON,
+		.run = command_image_ls,
+		.summary = "List images",
+		.examples = "sessionctl image ls",
+	},
+	{
+		.name = "image inspect",
+		.operands = { "IMAGE", 1, 1 },
+		.option_sets = SET_JSON,
+		.run = command_image_inspect,
+		.summary = "Show an image",
+		.examples = "sessionctl image inspect debian",
+	},
+	{
+		.name = "image rm",
+		.operands = { "IMAGE...", 1, SIZE_MAX },
+		.option_sets = SET_JSON,
+		.run = command_image_rm,
+		.summary = "Remove images that no session uses",
+		.examples = "sessionctl image rm debian",
+	},
+	{
+		.name = "image prune",
+		.option_sets = SET_PRUNE | SET_JSON,
+		.run = command_image_prune,
+		.summary = "Remove the images with no name that no session uses",
+		.examples = "sessionctl image prune",
+	},
+	{ 0 },
+};

@@ -3,11 +3,11 @@
 
 #include <stddef.h>
 
-struct suggestion {
+struct nearest {
 	const char *typed;
 	const char *best; /* NULL until a candidate is near */
 	size_t distance;
 };
 
 /* Compares `spelling` with what was typed, and keeps `answer` if it is the nearest so far. */
-void suggestion_consider(struct suggestion *suggestion, const char *spelling, const char *answer);
+void nearest_consider(struct nearest *nearest, const char *spelling, const char *answer);

@@ -1,58 +1,16 @@
-/* The commands about the manager itself: doctor and shutdown. Neither starts one without need. */
+/* Shutting the local manager down, and seeing it go. */
+#include "cli/local_manager.h"
+
 #include <poll.h>
-#include <string.h>
 #include <sys/syscall.h>
 
-#include "cli/client/exchange.h"
-#include "cli/commands.h"
-#include "cli/local_manager.h"
-#include "cli/records.h"
+#include "cli/client/client.h"
+#include "cli/client/transport.h"
 #include "runtime/base/clock.h"
 
 #define EXIT_WAIT_MS 60000
 #define REAP_WAIT_MS 100
 #define RETRY_MS 2
-
-static void print_check(const json_t *check)
-{
-	const char *status = json_text(check, "status", "");
-	const char *remedy = json_text(check, "remedy", "");
-
-	print_escaped(status);
-	printf("%*s", 9 - (int)strnlen(status, 8), "");
-	print_escaped(json_text(check, "name", ""));
-	fputs(": ", stdout);
-	print_line(json_text(check, "detail", ""));
-	if (*remedy && strcmp(status, "ok") != 0) {
-		printf("%9sremedy: ", "");
-		print_line(remedy);
-	}
-}
-
-int command_doctor(struct invocation *call, struct error *err)
-{
-	struct client client = { .root = call->client.root, .remote = call->client.remote };
-	struct url url;
-	AUTO_JSON json_t *report =
-		client_call(&client, "GET", url_init(&url, "/v1/doctor", NULL), NULL, err);
-	int status = STATUS_OK;
-	json_t *check;
-	size_t i;
-
-	if (!report && !client.remote && transport_is_absent(err))
-		report = local_manager_doctor(client.root, err);
-	if (!report)
-		return -1;
-	if (call->json)
-		print_json(report);
-	json_array_foreach(json_object_get(report, "checks"), i, check) {
-		if (!call->json)
-			print_check(check);
-		if (strcmp(json_text(check, "status", ""), "failed") == 0)
-			status = STATUS_FAILED;
-	}
-	return status;
-}
 
 /* Returns a pidfd, or -1 if no manager answers or it is in another pid namespace. */
 static int watch_manager(const char *root, bool *answers, struct error *err)
@@ -91,7 +49,7 @@ static bool await_silence(const char *root)
 	return false;
 }
 
-static json_t *stop_manager(const char *root, struct error *err)
+json_t *local_manager_stop(const char *root, struct error *err)
 {
 	bool answers;
 	AUTO_CLOSE int pidfd = watch_manager(root, &answers, err);
@@ -122,17 +80,4 @@ static json_t *stop_manager(const char *root, struct error *err)
 		  EXIT_WAIT_MS / 1000);
 	error_remedy(err, "see %s/sessiond.log", root);
 	return NULL;
-}
-
-int command_shutdown(struct invocation *call, struct error *err)
-{
-	AUTO_JSON json_t *result = call->client.remote
-					   ? records_call(call, "POST", "/v1/shutdown", NULL, err)
-					   : stop_manager(call->client.root, err);
-
-	if (!result)
-		return -1;
-	if (call->json)
-		print_json(result);
-	return STATUS_OK;
 }

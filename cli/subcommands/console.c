@@ -63,7 +63,7 @@ static int point_at_remote(const struct invocation *call, struct error *err)
 	return STATUS_OK;
 }
 
-int command_console(struct invocation *call, struct error *err)
+static int command_console(struct invocation *call, struct error *err)
 {
 	struct url url;
 
@@ -83,3 +83,15 @@ int command_console(struct invocation *call, struct error *err)
 	print_note("the console's time is up; run `sessionctl console` to open another");
 	return STATUS_OK;
 }
+
+const struct command commands_console[] = {
+	{
+		.name = "console",
+		.option_sets = SET_JSON,
+		.run = command_console,
+		.summary = "Watch sessions and decide approvals in a browser",
+		.examples = "sessionctl console\n"
+			    "BROWSER=firefox sessionctl console",
+	},
+	{ 0 },
+};

@@ -15,6 +15,7 @@
 #include <sys/syscall.h>
 
 #include "cli/client/transport.h"
+#include "cli/client/variable.h"
 #include "cli/commands.h"
 #include "cli/fixture.h"
 #include "cli/local_manager.h"
@@ -67,20 +68,23 @@ static int destroy_sessions(const struct client *client, const char *id, struct 
 static int end_sessions(const struct invocation *call, const char *folder, struct error *err)
 {
 	char path[PATH_MAX], root[PATH_MAX];
-	struct invocation local = { .client.root = root };
+	struct client local = { .root = root };
 
 	snprintf(path, sizeof(path), "%s/" FIXTURE_ROOT, folder);
 	if (call->client.remote)
 		return destroy_sessions(&call->client, fixture_id(folder), err);
 	if (!realpath(path, root))
 		return errno == ENOENT ? 0 : error_sys(err, "cannot find %s", path);
-	if (strcmp(root, path) == 0)
-		return command_shutdown(&local, err);
+	if (strcmp(root, path) == 0) {
+		AUTO_JSON json_t *stopped = local_manager_stop(root, err);
+
+		return stopped ? 0 : -1;
+	}
 
 	/* A shared manager that crashed has left the sessions running. */
 	if (!fixture_owns_root(root) && local_manager_left_remains(root))
-		local.client.start_manager = local_manager_start;
-	if (destroy_sessions(&local.client, fixture_id(folder), err) == 0)
+		local.start_manager = local_manager_start;
+	if (destroy_sessions(&local, fixture_id(folder), err) == 0)
 		return 0;
 	return fixture_owns_root(root) || transport_is_absent(err) ? 0 : -1;
 }
@@ -132,8 +136,7 @@ static int end_fixture(const struct invocation *call, const char *folder, struct
 
 static int make_folder(char folder[FOLDER_SIZE], struct error *err)
 {
-	const char *chosen = getenv("SESSIONCTL_FIXTURE_PARENT");
-	const char *named = chosen && *chosen ? chosen : DEFAULT_PARENT;
+	const char *named = variable_get("SESSIONCTL_FIXTURE_PARENT") ?: DEFAULT_PARENT;
 	AUTO_FREE char *parent = realpath(named, NULL);
 	char path[FOLDER_SIZE];
 	unsigned long long id;
@@ -151,8 +154,7 @@ static int make_folder(char folder[FOLDER_SIZE], struct error *err)
 
 static bool needs_private_manager(const struct invocation *call)
 {
-	const char *root = getenv("SESSIONCTL_ROOT");
-	bool is_chosen = call->root || (root && *root) || fixture_current(call);
+	bool is_chosen = call->root || variable_get("SESSIONCTL_ROOT") || fixture_current(call);
 
 	return json_object_get(call->body, "private") ||
 	       (!is_chosen && !manager_answers(call->client.root));
@@ -276,7 +278,7 @@ static int start_keeper(const struct invocation *call, struct report *report, st
 	return report->failed ? -1 : 0;
 }
 
-int command_fixture_start(struct invocation *call, struct error *err)
+static int command_fixture_start(struct invocation *call, struct error *err)
 {
 	struct report report = { 0 };
 
@@ -291,7 +293,7 @@ int command_fixture_start(struct invocation *call, struct error *err)
 	return records_print(call, json_built(record, err), "folder");
 }
 
-int command_fixture_stop(struct invocation *call, struct error *err)
+static int command_fixture_stop(struct invocation *call, struct error *err)
 {
 	const char *folder = call->operands[0];
 
@@ -299,3 +301,22 @@ int command_fixture_stop(struct invocation *call, struct error *err)
 		return STATUS_OK;
 	return fixture_check_open(folder, err) < 0 ? -1 : end_fixture(call, folder, err);
 }
+
+const struct command commands_fixture[] = {
+	{
+		.name = "fixture start",
+		.operands = { "PID", 1, 1 },
+		.option_sets = SET_JSON | SET_FIXTURE,
+		.run = command_fixture_start,
+		.summary = "Open a fixture, whose sessions end when process PID does",
+		.examples = "export SESSIONCTL_FIXTURE=$(sessionctl fixture start $$)",
+	},
+	{
+		.name = "fixture stop",
+		.operands = { "FIXTURE", 1, 1 },
+		.run = command_fixture_stop,
+		.summary = "End a fixture's sessions now, and its manager if that is private",
+		.examples = "sessionctl fixture stop $SESSIONCTL_FIXTURE",
+	},
+	{ 0 },
+};

@@ -21,7 +21,7 @@ static const char *cell_status(const json_t *exec, const char *key, char out[CEL
 	return json_is_object(result) ? cell_count(result, "exit_code", out) : "";
 }
 
-int command_execs(struct invocation *call, struct error *err)
+static int command_execs(struct invocation *call, struct error *err)
 {
 	static const struct column columns[] = {
 		{ "ID", "id", NULL },
@@ -54,7 +54,7 @@ static int plan_input(const struct invocation *call, const struct url *url,
 	return 0;
 }
 
-int command_attach(struct invocation *call, struct error *err)
+static int command_attach(struct invocation *call, struct error *err)
 {
 	struct attach_settings settings = { .visiting = true,
 					    .no_stdin = true,
@@ -88,7 +88,7 @@ static json_t *await_result(const struct invocation *call, struct error *err)
 	return result;
 }
 
-int command_wait(struct invocation *call, struct error *err)
+static int command_wait(struct invocation *call, struct error *err)
 {
 	AUTO_JSON json_t *result = await_result(call, err);
 
@@ -101,7 +101,7 @@ int command_wait(struct invocation *call, struct error *err)
 	return exec_result_status(result, err);
 }
 
-int command_signal(struct invocation *call, struct error *err)
+static int command_signal(struct invocation *call, struct error *err)
 {
 	const char *name = call->operands[2] ? call->operands[2] : "TERM";
 	bool is_number = !name[strspn(name, "0123456789")];
@@ -116,3 +116,40 @@ int command_signal(struct invocation *call, struct error *err)
 
 	return sent ? STATUS_OK : -1;
 }
+
+const struct command commands_background[] = {
+	{
+		.name = "execs",
+		.operands = { "SESSION", 1, 1 },
+		.option_sets = SET_JSON,
+		.run = command_execs,
+		.summary = "List a session's background commands",
+		.examples = "sessionctl execs job-7",
+	},
+	{
+		.name = "attach",
+		.operands = { "SESSION EXEC", 2, 2 },
+		.option_sets = SET_ATTACH | SET_QUIET,
+		.passes_status = true,
+		.run = command_attach,
+		.summary = "Follow a background command's output; leaving does not end it",
+		.examples = "sessionctl attach job-7 $(sessionctl exec -d job-7 make)",
+	},
+	{
+		.name = "wait",
+		.operands = { "SESSION EXEC", 2, 2 },
+		.option_sets = SET_QUIET | SET_JSON,
+		.passes_status = true,
+		.run = command_wait,
+		.summary = "Wait for a background command, and exit with its status",
+		.examples = "sessionctl wait job-7 $exec",
+	},
+	{
+		.name = "signal",
+		.operands = { "SESSION EXEC [SIGNAL]", 2, 3 },
+		.run = command_signal,
+		.summary = "Send a command a signal, TERM by default",
+		.examples = "sessionctl signal job-7 $exec KILL",
+	},
+	{ 0 },
+};

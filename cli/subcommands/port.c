@@ -23,7 +23,8 @@
 
 struct forwarding {
 	const struct invocation *call;
-	struct url route;
+	const char *session;
+	int port;
 	int listener;
 	struct exchange *events;
 	size_t children;
@@ -52,7 +53,7 @@ static struct ports read_ports(const char *text)
 			       read_port(remote, strlen(remote)) };
 }
 
-int check_port(const struct invocation *call, struct error *err)
+static int check_port(const struct invocation *call, struct error *err)
 {
 	struct ports ports = read_ports(call->operands[1]);
 
@@ -90,7 +91,10 @@ static _Noreturn void carry(const struct forwarding *self, int fd, pid_t parent)
 	close(self->listener);
 	close(self->events->transport.fd);
 	client.start_manager = NULL;
-	if (getppid() == parent && tunnel_carry(&client, &self->route, fd, &err) == 0)
+
+	AUTO_EXCHANGE struct exchange *tunnel =
+		getppid() == parent ? tunnel_open(&client, self->session, self->port, &err) : NULL;
+	if (tunnel && tunnel_carry(tunnel, fd, &err) == 0)
 		_exit(STATUS_OK);
 
 	/* A reset, so that the failure does not pass for the server's end of output. */
@@ -185,13 +189,10 @@ static int forward(const struct invocation *call, const char *id, struct error *
 	AUTO_EXCHANGE struct exchange *events =
 		event_stream_open(&call->client, url_init(&url, "/v1/sessions/*/events", id), err);
 	AUTO_CLOSE int listener = events ? listen_on_loopback(&ports.local, err) : -1;
-	struct forwarding self = { .call = call, .listener = listener, .events = events };
-	char number[24];
+	struct forwarding self = { call, id, ports.remote, .listener = listener, .events = events };
 
 	if (listener < 0 || announce(call, id, ports, err) < 0)
 		return -1;
-	snprintf(number, sizeof(number), "%ld", ports.remote);
-	url_add_route(url_init(&self.route, "/v1/sessions/*", id), "/ports/*", number);
 	signal(SIGCHLD, SIG_DFL);
 	if (serve(&self, err) < 0)
 		return error_prefix(err, "lost the manager");
@@ -200,7 +201,7 @@ static int forward(const struct invocation *call, const char *id, struct error *
 	return STATUS_OK;
 }
 
-int command_port(struct invocation *call, struct error *err)
+static int command_port(struct invocation *call, struct error *err)
 {
 	AUTO_JSON json_t *session = records_call(call, "GET", "/v1/sessions/*", NULL, err);
 
@@ -211,3 +212,17 @@ int command_port(struct invocation *call, struct error *err)
 				 call->operands[0], json_text(session, "end_reason", "?"));
 	return forward(call, json_text(session, "id", ""), err);
 }
+
+const struct command commands_port[] = {
+	{
+		.name = "port",
+		.operands = { "SESSION [LOCAL:]PORT", 2, 2 },
+		.option_sets = SET_QUIET | SET_JSON,
+		.check = check_port,
+		.run = command_port,
+		.summary = "Reach a server in a session from 127.0.0.1, and print the address",
+		.examples = "sessionctl port job-7 8080\n"
+			    "sessionctl port job-7 15432:5432",
+	},
+	{ 0 },
+};

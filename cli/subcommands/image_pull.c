@@ -12,7 +12,7 @@ struct pulling {
 	struct progress progress;
 };
 
-int check_image_pull(const struct invocation *call, struct error *err)
+static int check_image_pull(const struct invocation *call, struct error *err)
 {
 	struct image_reference reference;
 
@@ -61,7 +61,7 @@ static int complete_body(struct invocation *call, struct error *err)
 	return 0;
 }
 
-int command_image_pull(struct invocation *call, struct error *err)
+static int command_image_pull(struct invocation *call, struct error *err)
 {
 	struct pulling self = { .call = call };
 	struct url url;
@@ -74,3 +74,17 @@ int command_image_pull(struct invocation *call, struct error *err)
 	progress_end(&self.progress);
 	return records_print_image(call, image);
 }
+
+const struct command commands_image_pull[] = {
+	{
+		.name = "image pull",
+		.operands = { "REF", 1, 1 },
+		.option_sets = SET_PULL | SET_PLATFORM | SET_QUIET | SET_JSON,
+		.check = check_image_pull,
+		.run = command_image_pull,
+		.summary = "Fetch an image from a registry, and print its digest",
+		.examples = "sessionctl image pull debian:12\n"
+			    "sessionctl image pull registry.example.com/team/app:1.4 --name app",
+	},
+	{ 0 },
+};

@@ -6,7 +6,7 @@
 #include "cli/image_file.h"
 #include "cli/records.h"
 
-int check_image_build(const struct invocation *call, struct error *err)
+static int check_image_build(const struct invocation *call, struct error *err)
 {
 	const json_t *build = json_object_get(call->body, "build");
 
@@ -15,7 +15,7 @@ int check_image_build(const struct invocation *call, struct error *err)
 	if (!json_object_get(call->body, "setup") && !json_object_get(call->body, "packages") &&
 	    !json_object_get(build, "prepare"))
 		return error_set(err, ERROR_INVALID, "image build needs --setup or --package");
-	return check_platform(call, err);
+	return image_file_check_platform(call, err);
 }
 
 static int show_news(json_t *line, void *context, struct error *err)
@@ -54,7 +54,7 @@ static int complete_body(struct invocation *call, struct error *err)
 	return 0;
 }
 
-int command_image_build(struct invocation *call, struct error *err)
+static int command_image_build(struct invocation *call, struct error *err)
 {
 	bool is_mid_line = false;
 	struct url url;
@@ -68,3 +68,17 @@ int command_image_build(struct invocation *call, struct error *err)
 	fputs(is_mid_line ? "\n" : "", stderr);
 	return records_print_image(call, image);
 }
+
+const struct command commands_image_build[] = {
+	{
+		.name = "image build",
+		.option_sets = SET_BUILD | SET_PLATFORM | SET_ENV | SET_QUIET | SET_JSON,
+		.check = check_image_build,
+		.run = command_image_build,
+		.summary = "Add packages or set-up commands to an image, and print the new digest",
+		.examples =
+			"sessionctl image build --image debian --name tools --package apt=jq\n"
+			"sessionctl image build --image tools --name ci --setup 'useradd -m ci'",
+	},
+	{ 0 },
+};

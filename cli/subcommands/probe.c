@@ -17,17 +17,17 @@ static int read_port(const char *text, struct error *err)
 	return port;
 }
 
-int check_await(const struct invocation *call, struct error *err)
+static int check_await(const struct invocation *call, struct error *err)
 {
 	return read_port(call->operands[1], err) < 0 ? -1 : 0;
 }
 
-int check_mock(const struct invocation *call, struct error *err)
+static int check_mock(const struct invocation *call, struct error *err)
 {
 	return read_port(call->operands[2], err) < 0 ? -1 : 0;
 }
 
-int command_await(struct invocation *call, struct error *err)
+static int command_await(struct invocation *call, struct error *err)
 {
 	struct awaited_port awaited = { .session = call->operands[0],
 					.port = read_port(call->operands[1], err),
@@ -39,13 +39,13 @@ int command_await(struct invocation *call, struct error *err)
 	return probe_await_port(&call->client, &awaited, err);
 }
 
-int command_mock(struct invocation *call, struct error *err)
+static int command_mock(struct invocation *call, struct error *err)
 {
 	return probe_mock(&call->client, call->operands[0], call->operands[1],
 			  read_port(call->operands[2], err), err);
 }
 
-int command_refusals(struct invocation *call, struct error *err)
+static int command_refusals(struct invocation *call, struct error *err)
 {
 	AUTO_JSON json_t *refusals = probe_refusals(&call->client, call->operands[0], err);
 	json_t *event;
@@ -66,3 +66,32 @@ int command_refusals(struct invocation *call, struct error *err)
 	}
 	return STATUS_OK;
 }
+
+const struct command commands_probe[] = {
+	{
+		.name = "await",
+		.operands = { "SESSION PORT [EXEC]", 2, 3 },
+		.option_sets = SET_AWAIT,
+		.check = check_await,
+		.run = command_await,
+		.summary = "Wait until a server in a session accepts, or the command EXEC fails",
+		.examples = "sessionctl await job-7 6379 $(sessionctl exec -d job-7 redis-server)",
+	},
+	{
+		.name = "mock",
+		.operands = { "SESSION NAME[:PORT] LOCAL", 3, 3 },
+		.check = check_mock,
+		.run = command_mock,
+		.summary = "Let a session reach NAME, which leads to a port on 127.0.0.1",
+		.examples = "sessionctl mock job-7 api.example.com:80 8000",
+	},
+	{
+		.name = "refusals",
+		.operands = { "SESSION", 1, 1 },
+		.option_sets = SET_JSON,
+		.run = command_refusals,
+		.summary = "List all that a session has been refused",
+		.examples = "sessionctl refusals job-7",
+	},
+	{ 0 },
+};

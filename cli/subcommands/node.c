@@ -9,12 +9,12 @@
 
 #define POLL_MS 200
 
-int command_node(struct invocation *call, struct error *err)
+static int command_node(struct invocation *call, struct error *err)
 {
 	return records_print(call, records_call(call, "GET", "/v1/node", NULL, err), NULL);
 }
 
-int check_drain(const struct invocation *call, struct error *err)
+static int check_drain(const struct invocation *call, struct error *err)
 {
 	if (!json_object_get(call->body, "cancel") || !json_object_get(call->body, "timeout"))
 		return 0;
@@ -41,7 +41,7 @@ static json_t *await_empty(const struct invocation *call, json_t *node, int64_t 
 	return node;
 }
 
-int command_drain(struct invocation *call, struct error *err)
+static int command_drain(struct invocation *call, struct error *err)
 {
 	json_t *timeout = json_object_get(call->body, "timeout");
 	bool cancels = json_object_get(call->body, "cancel");
@@ -73,3 +73,24 @@ int command_drain(struct invocation *call, struct error *err)
 	return error_remedy(err, "the node stays drained: wait again, end them with `sessionctl "
 				 "shutdown`, or run `sessionctl drain --cancel`");
 }
+
+const struct command commands_node[] = {
+	{
+		.name = "node",
+		.option_sets = SET_JSON,
+		.run = command_node,
+		.summary = "Show this node's free capacity, and whether its declared files apply",
+		.examples = "sessionctl node\n"
+			    "SESSIONCTL_HOST=https://sessions.example.com/nodes/n2 sessionctl node",
+	},
+	{
+		.name = "drain",
+		.option_sets = SET_DRAIN | SET_QUIET | SET_JSON,
+		.check = check_drain,
+		.run = command_drain,
+		.summary = "Refuse new sessions, and wait for the rest to end",
+		.examples = "sessionctl drain --timeout 1h\n"
+			    "sessionctl drain --cancel",
+	},
+	{ 0 },
+};

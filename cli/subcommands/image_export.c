@@ -41,7 +41,7 @@ static int save(struct exchange *exchange, const char *path, struct error *err)
 	return staging_commit(&staging, dir_fd, slash ? slash + 1 : path, err);
 }
 
-int command_image_export(struct invocation *call, struct error *err)
+static int command_image_export(struct invocation *call, struct error *err)
 {
 	const char *path = call->output && strcmp(call->output, "-") != 0 ? call->output : NULL;
 	struct url url;
@@ -60,3 +60,15 @@ int command_image_export(struct invocation *call, struct error *err)
 		return error_prefix(err, "cannot export to %s", path ? path : "standard output");
 	return STATUS_OK;
 }
+
+const struct command commands_image_export[] = {
+	{
+		.name = "image export",
+		.operands = { "IMAGE", 1, 1 },
+		.option_sets = SET_EXPORT,
+		.run = command_image_export,
+		.summary = "Write an image as an OCI archive",
+		.examples = "sessionctl image export tools -o tools.tar",
+	},
+	{ 0 },
+};

@@ -27,12 +27,12 @@ static int change_hosts(struct invocation *call, const char *route, const char *
 	return STATUS_OK;
 }
 
-int command_allow(struct invocation *call, struct error *err)
+static int command_allow(struct invocation *call, struct error *err)
 {
 	return change_hosts(call, "/v1/sessions/*/allow", "was allowed already", err);
 }
 
-int command_revoke(struct invocation *call, struct error *err)
+static int command_revoke(struct invocation *call, struct error *err)
 {
 	return change_hosts(call, "/v1/sessions/*/revoke", "was not allowed: is it spelled right?",
 			    err);
@@ -45,7 +45,7 @@ static const char *cell_session(const json_t *record, const char *key, char out[
 	return *name ? name : json_text(record, key, "");
 }
 
-int command_approvals(struct invocation *call, struct error *err)
+static int command_approvals(struct invocation *call, struct error *err)
 {
 	/* The host is last, where a long one is not cut short: its end is what counts. */
 	static const struct column columns[] = {
@@ -80,12 +80,58 @@ static json_t *deny(const struct invocation *call, const char *id, struct error 
 			   err);
 }
 
-int command_approve(struct invocation *call, struct error *err)
+static int command_approve(struct invocation *call, struct error *err)
 {
 	return records_for_each(call, approve);
 }
 
-int command_deny(struct invocation *call, struct error *err)
+static int command_deny(struct invocation *call, struct error *err)
 {
 	return records_for_each(call, deny);
 }
+
+const struct command commands_network[] = {
+	{
+		.name = "allow",
+		.operands = { "SESSION HOST...", 2, SIZE_MAX },
+		.option_sets = SET_QUIET | SET_JSON,
+		.run = command_allow,
+		.summary = "Let a running session reach more hosts",
+		.examples = "sessionctl allow job-7 pypi.org:443 '*.example.org'",
+	},
+	{
+		.name = "revoke",
+		.operands = { "SESSION HOST...", 2, SIZE_MAX },
+		.option_sets = SET_QUIET | SET_JSON,
+		.run = command_revoke,
+		.summary = "Take hosts away from a session, and cut its connections to them",
+		.examples = "sessionctl revoke job-7 pypi.org",
+	},
+	{
+		.name = "approvals",
+		.operands = { "[SESSION]", 0, 1 },
+		.option_sets = SET_JSON,
+		.run = command_approvals,
+		.summary = "List the connections that wait for a decision",
+		.examples = "sessionctl create --image debian --name job-7 --unlisted ask\n"
+			    "sessionctl approvals job-7",
+	},
+	{
+		.name = "approve",
+		.operands = { "ID...", 1, SIZE_MAX },
+		.option_sets = SET_APPROVE | SET_JSON,
+		.run = command_approve,
+		.summary = "Let waiting connections go on",
+		.examples = "sessionctl approve $id\n"
+			    "sessionctl approve --scope session $id",
+	},
+	{
+		.name = "deny",
+		.operands = { "ID...", 1, SIZE_MAX },
+		.option_sets = SET_JSON,
+		.run = command_deny,
+		.summary = "Refuse waiting connections",
+		.examples = "sessionctl deny $id",
+	},
+	{ 0 },
+};

@@ -28,7 +28,7 @@ static int settle_name(const struct invocation *call, json_t *environment, struc
 	return error_remedy(err, "give it a \"name\" key, or use --name");
 }
 
-int command_environment_apply(struct invocation *call, struct error *err)
+static int command_environment_apply(struct invocation *call, struct error *err)
 {
 	AUTO_JSON json_t *environment = call->libraries->read_environment(call->operands[0], err);
 	struct url url;
@@ -60,7 +60,7 @@ static void add_shipped(const struct invocation *call, json_t *records)
 		json_array_append(records, cell);
 }
 
-int command_environment_ls(struct invocation *call, struct error *err)
+static int command_environment_ls(struct invocation *call, struct error *err)
 {
 	static const struct column columns[] = {
 		{ "NAME", "name", NULL },
@@ -86,13 +86,50 @@ int command_environment_ls(struct invocation *call, struct error *err)
 	return STATUS_OK;
 }
 
-int command_environment_show(struct invocation *call, struct error *err)
+static int command_environment_show(struct invocation *call, struct error *err)
 {
 	return records_print(call, records_call(call, "GET", "/v1/environments/*", NULL, err),
 			     NULL);
 }
 
-int command_environment_rm(struct invocation *call, struct error *err)
+static int command_environment_rm(struct invocation *call, struct error *err)
 {
 	return records_delete_each(call, "/v1/environments/*");
 }
+
+const struct command commands_environments[] = {
+	{
+		.name = "environment apply",
+		.operands = { "FILE|-", 1, 1 },
+		.option_sets = SET_APPLY | SET_QUIET | SET_JSON,
+		.needs_libraries = true,
+		.run = command_environment_apply,
+		.summary = "Store the environment in a YAML or JSON file",
+		.examples = "sessionctl environment apply ap-sandbox.yaml\n"
+			    "sessionctl run --environment ap-sandbox -- ./job",
+	},
+	{
+		.name = "environment ls",
+		.option_sets = SET_JSON,
+		.run = command_environment_ls,
+		.summary = "List environments",
+		.examples = "sessionctl environment ls",
+	},
+	{
+		.name = "environment show",
+		.operands = { "NAME", 1, 1 },
+		.option_sets = SET_JSON,
+		.run = command_environment_show,
+		.summary = "Show an environment, without its variables' values",
+		.examples = "sessionctl environment show ap-sandbox",
+	},
+	{
+		.name = "environment rm",
+		.operands = { "NAME...", 1, SIZE_MAX },
+		.option_sets = SET_JSON,
+		.run = command_environment_rm,
+		.summary = "Remove environments; their sessions go on",
+		.examples = "sessionctl environment rm ap-sandbox",
+	},
+	{ 0 },
+};

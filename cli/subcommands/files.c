@@ -6,7 +6,7 @@
 #include "cli/copy.h"
 #include "cli/records.h"
 
-int check_cp(const struct invocation *call, struct error *err)
+static int check_cp(const struct invocation *call, struct error *err)
 {
 	bool from_session = location_parse(call->operands[0]).session[0];
 	bool to_session = location_parse(call->operands[1]).session[0];
@@ -19,7 +19,7 @@ int check_cp(const struct invocation *call, struct error *err)
 	return -1;
 }
 
-int command_cp(struct invocation *call, struct error *err)
+static int command_cp(struct invocation *call, struct error *err)
 {
 	struct copy copy = {
 		.call = call,
@@ -42,7 +42,7 @@ static int check_in_session(const char *operand, struct error *err)
 	return error_set(err, ERROR_INVALID, "expected SESSION:PATH, not \"%s\"", operand);
 }
 
-int check_files(const struct invocation *call, struct error *err)
+static int check_files(const struct invocation *call, struct error *err)
 {
 	for (char **operand = call->operands; *operand; operand++)
 		if (check_in_session(*operand, err) < 0)
@@ -51,7 +51,7 @@ int check_files(const struct invocation *call, struct error *err)
 }
 
 /* "job:$dir" with no $dir would otherwise be all of /scratch. */
-int check_files_rm(const struct invocation *call, struct error *err)
+static int check_files_rm(const struct invocation *call, struct error *err)
 {
 	if (check_files(call, err) < 0)
 		return -1;
@@ -64,7 +64,7 @@ int check_files_rm(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-int check_files_mv(const struct invocation *call, struct error *err)
+static int check_files_mv(const struct invocation *call, struct error *err)
 {
 	struct location from = location_parse(call->operands[0]);
 	struct location to = location_parse(call->operands[1]);
@@ -84,7 +84,7 @@ static const char *cell_name(const json_t *entry, const char *key, char out[CELL
 	return out;
 }
 
-int command_files_ls(struct invocation *call, struct error *err)
+static int command_files_ls(struct invocation *call, struct error *err)
 {
 	static const struct column columns[] = {
 		{ "TYPE", "type", NULL },
@@ -101,7 +101,7 @@ int command_files_ls(struct invocation *call, struct error *err)
 	return records_list(call, session_files_url(&url, call, &location, "/list"), columns, err);
 }
 
-int command_files_stat(struct invocation *call, struct error *err)
+static int command_files_stat(struct invocation *call, struct error *err)
 {
 	struct location location = location_parse(call->operands[0]);
 	struct url url;
@@ -120,7 +120,7 @@ static json_t *make_folder(const struct invocation *call, const char *operand, s
 	return client_call(&call->client, "POST", &url, NULL, err);
 }
 
-int command_files_mkdir(struct invocation *call, struct error *err)
+static int command_files_mkdir(struct invocation *call, struct error *err)
 {
 	return records_for_each(call, make_folder);
 }
@@ -135,12 +135,12 @@ static json_t *remove_path(const struct invocation *call, const char *operand, s
 	return client_call(&call->client, "DELETE", &url, NULL, err);
 }
 
-int command_files_rm(struct invocation *call, struct error *err)
+static int command_files_rm(struct invocation *call, struct error *err)
 {
 	return records_for_each(call, remove_path);
 }
 
-int command_files_mv(struct invocation *call, struct error *err)
+static int command_files_mv(struct invocation *call, struct error *err)
 {
 	struct location from = location_parse(call->operands[0]), to = from;
 	char scratch[PATH_MAX], path[PATH_MAX];
@@ -158,3 +158,64 @@ int command_files_mv(struct invocation *call, struct error *err)
 		print_json(entry);
 	return entry ? STATUS_OK : -1;
 }
+
+const struct command commands_files[] = {
+	{
+		.name = "cp",
+		.operands = { "SRC DST", 2, 2 },
+		.option_sets = SET_CP | SET_FILES | SET_QUIET,
+		.needs_libraries = true,
+		.check = check_cp,
+		.run = command_cp,
+		.summary = "Copy a file or folder; one side is SESSION:PATH, and - is a stream",
+		.examples = "sessionctl cp report.csv job-7:/scratch/\n"
+			    "sessionctl cp job-7:/scratch/out ./results\n"
+			    "sessionctl cp job-7:log.txt - | less",
+	},
+	{
+		.name = "files ls",
+		.operands = { "SESSION:PATH", 1, 1 },
+		.option_sets = SET_FILES | SET_JSON,
+		.check = check_files,
+		.run = command_files_ls,
+		.summary = "List a folder in a session",
+		.examples = "sessionctl files ls job-7:/scratch",
+	},
+	{
+		.name = "files stat",
+		.operands = { "SESSION:PATH", 1, 1 },
+		.option_sets = SET_STAT | SET_FILES | SET_JSON,
+		.check = check_files,
+		.run = command_files_stat,
+		.summary = "Describe a path in a session",
+		.examples = "sessionctl files stat job-7:report.csv",
+	},
+	{
+		.name = "files mkdir",
+		.operands = { "SESSION:PATH...", 1, SIZE_MAX },
+		.option_sets = SET_MKDIR | SET_FILES | SET_JSON,
+		.check = check_files,
+		.run = command_files_mkdir,
+		.summary = "Make folders, with their parents",
+		.examples = "sessionctl files mkdir job-7:in/2026",
+	},
+	{
+		.name = "files mv",
+		.operands = { "SESSION:PATH TO", 2, 2 },
+		.option_sets = SET_MV | SET_FILES | SET_JSON,
+		.check = check_files_mv,
+		.run = command_files_mv,
+		.summary = "Move or rename a path within its session",
+		.examples = "sessionctl files mv job-7:draft.csv /workspace/final.csv",
+	},
+	{
+		.name = "files rm",
+		.operands = { "SESSION:PATH...", 1, SIZE_MAX },
+		.option_sets = SET_RM | SET_FILES | SET_JSON,
+		.check = check_files_rm,
+		.run = command_files_rm,
+		.summary = "Remove paths in a session",
+		.examples = "sessionctl files rm -r job-7:/scratch/build",
+	},
+	{ 0 },
+};

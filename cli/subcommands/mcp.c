@@ -1,8 +1,9 @@
-#include "cli/mcp/command.h"
-
+/* mcp. */
 #include <string.h>
 
 #include "cli/client/line_stream.h"
+#include "cli/commands.h"
+#include "cli/image_file.h"
 #include "cli/mcp/catalog.h"
 #include "cli/mcp/server.h"
 #include "cli/new_session.h"
@@ -10,25 +11,20 @@
 
 #define DEFAULT_ENVIRONMENT "cell"
 
-int option_tools(struct invocation *call, const struct option_spec *option, const char *value,
-		 struct error *err)
-{
-	return catalog_choose(value ?: "all", &call->tools, err);
-}
-
 static bool names_source(const struct invocation *call)
 {
 	return call->image || call->environment || call->bundle;
 }
 
-int check_mcp(const struct invocation *call, struct error *err)
+static int check_mcp(const struct invocation *call, struct error *err)
 {
 	if (call->idempotency_key)
 		return error_set(
 			err, ERROR_INVALID,
 			"--idempotency-key does not apply: the session ends with the server");
 	if (!call->attach_to)
-		return names_source(call) ? check_create(call, err) : check_platform(call, err);
+		return names_source(call) ? new_session_check(call, err)
+					  : image_file_check_platform(call, err);
 	if (!names_source(call) && !call->platform && json_object_size(call->session) == 0 &&
 	    json_object_size(call->env) == 0 && json_array_size(call->env_files) == 0)
 		return 0;
@@ -58,9 +54,8 @@ static void *hold_session(struct invocation *call, struct error *err)
 {
 	struct url url;
 	struct request request = { "POST", url_init(&url, "/v1/hold", NULL), NULL, call->session };
-	AUTO_EXCHANGE struct exchange *hold = exchange_begin(&call->client, &request, err);
 
-	return hold && exchange_expect(hold, 200, err) == 0 ? take_ptr(&hold) : NULL;
+	return exchange_open(&call->client, &request, 200, err);
 }
 
 static int serve_new(struct invocation *call, struct error *err)
@@ -93,7 +88,22 @@ static int serve_new(struct invocation *call, struct error *err)
 	return outcome;
 }
 
-int command_mcp(struct invocation *call, struct error *err)
+static int command_mcp(struct invocation *call, struct error *err)
 {
 	return call->attach_to ? serve_existing(call, err) : serve_new(call, err);
 }
+
+const struct command commands_mcp[] = {
+	{
+		.name = "mcp",
+		.option_sets = SET_MCP | SET_SESSION | SET_PLATFORM | SET_ENV | SET_QUIET,
+		.check = check_mcp,
+		.run = command_mcp,
+		.summary = "Serve MCP tools that act in one session; by default, a cell",
+		.examples = "sessionctl mcp\n"
+			    "sessionctl mcp --tools sb_fetch --allow api.example.com\n"
+			    "sessionctl mcp --tools --image debian --mount .:/work:cow\n"
+			    "sessionctl mcp --tools --session job-7",
+	},
+	{ 0 },
+};
