@@ -66,15 +66,13 @@ static int export_program(scmp_filter_ctx context, struct sock_fprog *out, struc
 	return 0;
 }
 
-int syscall_filter_compile(const struct syscall_policy *policies, size_t count,
-			   struct sock_fprog *out, struct error *err)
+static int compile(uint32_t otherwise, const struct syscall_policy *policies, size_t count,
+		   struct sock_fprog *out, struct error *err)
 {
 	enum {
 		BINARY_TREE = 2
 	};
-	CLEANUP(release_context)
-	scmp_filter_ctx context =
-		seccomp_init(policies->kill ? SCMP_ACT_KILL_PROCESS : SCMP_ACT_ERRNO(ENOSYS));
+	CLEANUP(release_context) scmp_filter_ctx context = seccomp_init(otherwise);
 
 	if (!context || seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE) < 0 ||
 	    seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) < 0)
@@ -83,6 +81,39 @@ int syscall_filter_compile(const struct syscall_policy *policies, size_t count,
 		if (add_policy(context, &policies[i], err) < 0)
 			return -1;
 	return export_program(context, out, err);
+}
+
+int syscall_filter_compile(const struct syscall_policy *policies, size_t count,
+			   struct sock_fprog *out, struct error *err)
+{
+	return compile(policies->kill ? SCMP_ACT_KILL_PROCESS : SCMP_ACT_ERRNO(ENOSYS), policies,
+		       count, out, err);
+}
+
+/* Loading two filters would do the same, but each costs every session time and memory. */
+int syscall_filter_except(struct sock_fprog *program, const struct syscall_rule *rules,
+			  size_t count, struct error *err)
+{
+	const struct syscall_policy policy = { .rules = rules, .rule_count = count };
+	struct sock_fprog front = { 0 };
+
+	if (compile(SCMP_ACT_ALLOW, &policy, 1, &front, err) < 0)
+		return -1;
+
+	AUTO_FREE struct sock_filter *first = front.filter;
+	struct sock_filter *both = calloc(front.len + program->len, sizeof(*both));
+	if (!both)
+		return error_sys(err, "cannot build the seccomp filter");
+	for (unsigned i = 0; i < front.len; i++) {
+		const struct sock_filter go_on = BPF_STMT(BPF_JMP | BPF_JA, front.len - i - 1);
+		bool allows = first[i].code == (BPF_RET | BPF_K) && first[i].k == SECCOMP_RET_ALLOW;
+
+		both[i] = allows ? go_on : first[i];
+	}
+	memcpy(both + front.len, program->filter, program->len * sizeof(*both));
+	free(program->filter);
+	*program = (struct sock_fprog){ front.len + program->len, both };
+	return 0;
 }
 
 int syscall_filter_load(const struct sock_fprog *program, struct error *err)

@@ -59,6 +59,10 @@ struct syscall_policy {
 MUST_CHECK int syscall_filter_compile(const struct syscall_policy *policies, size_t count,
 				      struct sock_fprog *out, struct error *err);
 
+/* Puts refusals in front of `program`, where they may contradict it. On failure it is unchanged. */
+MUST_CHECK int syscall_filter_except(struct sock_fprog *program, const struct syscall_rule *rules,
+				     size_t count, struct error *err);
+
 /* Confines every thread of this process, and all that they start. Needs no_new_privs. */
 MUST_CHECK int syscall_filter_load(const struct sock_fprog *program, struct error *err);
 

@@ -9,6 +9,8 @@
 #include <linux/netlink.h>
 #include <netinet/in.h>
 #include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -136,6 +138,21 @@ static const struct syscall_rule ordinary_rules[] = {
 	  { { 0, INT_BITS, AF_NETLINK }, { 2, INT_BITS, NETLINK_AUDIT } } },
 };
 
+#define INIT_PID 1
+
+static const struct syscall_rule exceptions[] = {
+	/* Init has the ids of the session's root, and must still obey the manager, and promptly. */
+	{ "prlimit64", EPERM, { ARGUMENT_IS(0, INIT_PID) } },
+	{ "sched_setaffinity", EPERM, { ARGUMENT_IS(0, INIT_PID) } },
+	{ "sched_setattr", EPERM, { ARGUMENT_IS(0, INIT_PID) } },
+	{ "sched_setscheduler", EPERM, { ARGUMENT_IS(0, INIT_PID) } },
+	{ "setpriority", EPERM, { ARGUMENT_IS(1, INIT_PID) } },
+	{ "setpriority", EPERM, { ARGUMENT_IS(0, PRIO_USER) } },
+
+	/* Line disciplines are modules too, which the kernel loads for any holder of a terminal. */
+	{ "ioctl", EPERM, { ARGUMENT_IS(1, TIOCSETD) } },
+};
+
 static const char mode_calls[] = "chmod creat fchmod fchmodat mknod mknodat open openat openat2";
 
 #define PLAIN_MODE(call, argument)                                                                 \
@@ -164,5 +181,7 @@ int syscalls_compile(bool forbid_setuid, struct sock_fprog *out, struct error *e
 		forbid_setuid ? plain_mode : any_mode,
 	};
 
-	return syscall_filter_compile(policies, COUNT_OF(policies), out, err);
+	if (syscall_filter_compile(policies, COUNT_OF(policies), out, err) < 0)
+		return -1;
+	return syscall_filter_except(out, exceptions, COUNT_OF(exceptions), err);
 }
