@@ -2,19 +2,20 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "runtime/base/file.h"
 #include "runtime/sandbox/mount.h"
 
 /*
- * A session's root is not the host's, so file modes already keep it from most of these. The cover
- * is a second lock, and the only one on what any user may read.
+ * All else is covered, whatever a kernel adds. It describes the host, and with that the other
+ * sessions: `locks` has their ids, and `diskstats` and `fs` what they do on their volumes.
  */
-static const char *const hidden[] = {
-	"acpi",  "asound",    "bus",        "cmdline",       "interrupts", "irq",
-	"kcore", "key-users", "keys",       "latency_stats", "kallsyms",   "sched_debug",
-	"scsi",  "modules",   "timer_list", "sysrq-trigger",
+static const char *const shown[] = {
+	"cpuinfo", "filesystems", "loadavg", "meminfo", "stat",
+	"sys",     "sysvipc",     "uptime",  "version", "vmstat",
 };
 
 int procfs_open(struct error *err)
@@ -28,37 +29,42 @@ int procfs_open(struct error *err)
 	return fd;
 }
 
-static int hide(int proc_fd, int scratch_fd, const char *name)
+static bool is_shown(const char *name)
 {
-	struct stat status;
+	for (size_t i = 0; i < COUNT_OF(shown); i++)
+		if (strcmp(name, shown[i]) == 0)
+			return true;
+	return false;
+}
 
-	if (fstatat(proc_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return errno == ENOENT ? 0 : -1;
-	return mount_bind(scratch_fd, S_ISDIR(status.st_mode) ? "empty" : "dev/null", proc_fd, name,
-			  MOUNT_INERT & ~MOUNT_ATTR_NODEV);
+/* The links lead into a process's folder. */
+static bool is_of_a_process(const struct dirent *entry)
+{
+	return entry->d_type == DT_LNK || isdigit((unsigned char)entry->d_name[0]);
 }
 
 int procfs_mount(int proc_fd, int scratch_fd, int root_fd, struct error *err)
 {
-	if (mkdirat(scratch_fd, "empty", 0555) < 0 || mount_attach(proc_fd, root_fd, "proc") < 0 ||
+	AUTO_DIR DIR *dir = file_list_at(proc_fd, ".");
+	const struct dirent *entry;
+
+	if (!dir || mkdirat(scratch_fd, "empty", 0555) < 0 ||
+	    mount_attach(proc_fd, root_fd, "proc") < 0 ||
 	    mount_bind(proc_fd, "sys", proc_fd, "sys", MOUNT_INERT) < 0)
 		return error_sys(err, "cannot mount /proc");
-	for (size_t i = 0; i < COUNT_OF(hidden); i++)
-		if (hide(proc_fd, scratch_fd, hidden[i]) < 0)
-			return error_sys(err, "cannot cover /proc/%s", hidden[i]);
-	return 0;
+	while (errno = 0, (entry = file_next_entry(dir)))
+		if (!is_of_a_process(entry) && !is_shown(entry->d_name) &&
+		    mount_bind(scratch_fd, entry->d_type == DT_DIR ? "empty" : "dev/null", proc_fd,
+			       entry->d_name, MOUNT_INERT & ~MOUNT_ATTR_NODEV) < 0)
+			return error_sys(err, "cannot cover /proc/%s", entry->d_name);
+	return errno ? error_sys(err, "cannot list /proc") : 0;
 }
 
 int procfs_seal(int proc_fd, struct error *err)
 {
-	AUTO_DIR DIR *dir = file_list_at(proc_fd, ".");
-
-	if (!dir)
-		return error_sys(err, "cannot list /proc");
-	for (struct dirent *entry; (entry = file_next_entry(dir));)
-		if (entry->d_type != DT_LNK && !isdigit((unsigned char)entry->d_name[0]) &&
-		    mount_bind(proc_fd, entry->d_name, proc_fd, entry->d_name,
-			       MOUNT_INERT & ~MOUNT_ATTR_NODEV) < 0)
-			return error_sys(err, "cannot make /proc/%s read-only", entry->d_name);
+	for (size_t i = 0; i < COUNT_OF(shown); i++)
+		if (mount_bind(proc_fd, shown[i], proc_fd, shown[i], MOUNT_INERT) < 0 &&
+		    errno != ENOENT)
+			return error_sys(err, "cannot make /proc/%s read-only", shown[i]);
 	return 0;
 }

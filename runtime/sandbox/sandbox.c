@@ -38,6 +38,10 @@
 #define MFD_EXEC 0x10U
 #endif
 
+#ifndef F_SEAL_EXEC
+#define F_SEAL_EXEC 0x20
+#endif
+
 #define FIRST_FD 3
 
 /* Both ends are the same program, so the version has nothing to tell apart. */
@@ -60,7 +64,11 @@ static const int kept_capabilities[] = {
 	CAP_KILL,  CAP_SETGID,       CAP_SETUID, CAP_NET_BIND_SERVICE,
 };
 
-/* A sealed copy: through /proc/self/exe a session must never reach a file of the host's. */
+/*
+ * A sealed copy: through /proc/self/exe a session must never reach a file of the host's. All
+ * sessions share it, so none may leave attributes on it. An ordinary user's sessions own it, and
+ * from Linux 6.3 on they can be kept from making it unfit to run.
+ */
 static int seal_program(const char *path, struct error *err)
 {
 	const unsigned flags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
@@ -74,7 +82,8 @@ static int seal_program(const char *path, struct error *err)
 		return error_sys(err, "cannot copy %s into memory", path);
 	while ((copied = sendfile(copy, file, NULL, GIB)) > 0)
 		continue;
-	if (copied < 0 ||
+	if (copied < 0 || fchmod(copy, 0555) < 0 ||
+	    (fcntl(copy, F_ADD_SEALS, F_SEAL_EXEC) < 0 && errno != EINVAL) ||
 	    fcntl(copy, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) < 0)
 		return error_sys(err, "cannot copy %s into memory", path);
 	return take_fd(&copy);
