@@ -11,6 +11,7 @@
 #include "runtime/confine/user_namespace.h"
 #include "runtime/sandbox/mount.h"
 #include "runtime/sandbox/mount_point.h"
+#include "runtime/sandbox/mount_source.h"
 #include "runtime/sandbox/setuid_scan.h"
 
 static bool contains(const char *folder, const char *path)
@@ -37,14 +38,15 @@ static int refuse_state_directory(int source_fd, const struct host_tree_options 
 			    "mount a narrower folder, or keep the state elsewhere with --root");
 }
 
-static int open_source(const struct host_mount *mount, struct stat *status, struct error *err)
+static int open_source(const struct environment *environment, const struct host_mount *mount,
+		       struct stat *status, struct error *err)
 {
-	AUTO_CLOSE int fd = open(mount->source, O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int fd = mount_source_open(environment, mount->source, err);
 
-	if (fd < 0 || fstat(fd, status) < 0) {
-		error_set(err, ERROR_INVALID, "%s", strerror(errno));
-		return error_remedy(err, "name a file or folder that exists on the manager's host");
-	}
+	if (fd < 0)
+		return -1;
+	if (fstat(fd, status) < 0)
+		return error_sys(err, "cannot examine it");
 	if (S_ISDIR(status->st_mode) || (S_ISREG(status->st_mode) && mount->mode != MOUNT_COW))
 		return take_fd(&fd);
 	if (S_ISREG(status->st_mode)) {
@@ -96,7 +98,7 @@ bool host_tree_writes_as_root(const struct host_tree *tree, const struct host_mo
 int host_tree_open(struct host_tree *tree, const struct host_mount *mount,
 		   const struct host_tree_options *options, struct error *err)
 {
-	AUTO_CLOSE int source_fd = open_source(mount, &tree->status, err);
+	AUTO_CLOSE int source_fd = open_source(options->environment, mount, &tree->status, err);
 
 	if (source_fd < 0 || refuse_state_directory(source_fd, options, err) < 0)
 		return -1;

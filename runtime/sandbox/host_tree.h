@@ -15,6 +15,7 @@ struct host_tree {
 };
 
 struct host_tree_options {
+	const struct environment *environment;
 	int proc_fd;
 	uid_t first_id;
 	const char *state_path; /* resolved; no mount may show any of it */

@@ -72,7 +72,8 @@ static int open_trees(struct build *build, int proc_fd, int userns_fd, struct er
 {
 	const struct sandbox_options *options = build->options;
 	const struct environment *environment = options->environment;
-	const struct host_tree_options host = { .proc_fd = proc_fd,
+	const struct host_tree_options host = { .environment = environment,
+						.proc_fd = proc_fd,
 						.first_id = options->first_id,
 						.state_path = options->state_path };
 

@@ -1,0 +1,100 @@
+#include "runtime/sandbox/mount_source.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define MAX_LINKS 40
+
+struct walk {
+	const struct environment *environment;
+	int fd; /* how far it has come */
+	int links;
+};
+
+static int cannot_open(struct error *err)
+{
+	error_set(err, ERROR_INVALID, "%s", strerror(errno));
+	return error_remedy(err, "name a file or folder that exists on the manager's host");
+}
+
+static bool is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_writable_source(const struct environment *environment, const struct stat *folder)
+{
+	struct stat source;
+
+	for (size_t i = 0; i < environment->mount_count; i++)
+		if (environment->mounts[i].mode == MOUNT_RW &&
+		    stat(environment->mounts[i].source, &source) == 0 && is_same(&source, folder))
+			return true;
+	return false;
+}
+
+static int check_link(const struct walk *walk, const char *name, struct error *err)
+{
+	AUTO_CLOSE int fd = openat(walk->fd, ".", O_PATH | O_CLOEXEC);
+
+	for (struct stat folder, below = { 0 };; below = folder) {
+		if (fd < 0 || fstat(fd, &folder) < 0)
+			return cannot_open(err);
+		if (is_same(&folder, &below))
+			return 0;
+		if (is_writable_source(walk->environment, &folder))
+			break;
+
+		AUTO_CLOSE int below_fd = take_fd(&fd);
+		fd = openat(below_fd, "..", O_PATH | O_CLOEXEC);
+	}
+	error_set(err, ERROR_FORBIDDEN,
+		  "it leads through the link %s, which a session could have made in a rw mount",
+		  name);
+	return error_remedy(err, "if the link is yours, mount the path that it leads to");
+}
+
+static int follow(struct walk *walk, char *path, struct error *err);
+
+static int step(struct walk *walk, const char *name, struct error *err)
+{
+	AUTO_CLOSE int fd = openat(walk->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	char target[PATH_MAX] = "";
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return cannot_open(err);
+	if (!S_ISLNK(status.st_mode)) {
+		close_fd(&walk->fd);
+		walk->fd = take_fd(&fd);
+		return 0;
+	}
+	errno = ELOOP;
+	if (++walk->links > MAX_LINKS || readlinkat(fd, "", target, sizeof(target) - 1) < 0)
+		return cannot_open(err);
+	return check_link(walk, name, err) < 0 ? -1 : follow(walk, target, err);
+}
+
+static int follow(struct walk *walk, char *path, struct error *err)
+{
+	if (*path == '/' && step(walk, "/", err) < 0)
+		return -1;
+	for (const char *name; (name = strsep(&path, "/"));)
+		if (*name && step(walk, name, err) < 0)
+			return -1;
+	return 0;
+}
+
+int mount_source_open(const struct environment *environment, const char *source, struct error *err)
+{
+	struct walk walk = { .environment = environment, .fd = AT_FDCWD };
+	AUTO_FREE char *path = strdup(source);
+
+	if (!path)
+		return error_sys(err, "cannot resolve it");
+	if (follow(&walk, path, err) < 0)
+		close_fd(&walk.fd);
+	return walk.fd < 0 ? -1 : walk.fd;
+}
