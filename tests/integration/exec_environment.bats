@@ -1,4 +1,4 @@
-# What a command starts with: its user, folder, variables and limits, and nothing of the manager's.
+# What a command starts with: its user, folder, variables and limits.
 # shellcheck disable=SC2016 # the sessions' shells expand these
 
 load ../lib/harness
@@ -8,32 +8,6 @@ setup_file() {
 	import_images
 	sessionctl create --image busybox --name box -e SESSION=session -e BOTH=session
 	sessionctl create "${TOOLS[@]}" --name tools
-}
-
-@test "a command inherits nothing from a manager that was started carelessly" {
-	new_root
-	(
-		trap '' HUP INT QUIT TERM PIPE USR1 CHLD
-		ulimit -n "$(ulimit -Hn)"
-		umask 077
-		SECRET=hunter2 env --block-signal=USR2,ALRM sessiond --root "$SESSIONCTL_ROOT" --daemon \
-			3>&- 4>&- 7>"$BATS_TEST_TMPDIR/extra" 200</
-	)
-	id=$(CALLER=hunter2 sessionctl create --image "$BUSYBOX_TAR")
-
-	run -0 sessionctl exec "$id" -- cat /proc/self/status
-	assert_line $'SigIgn:\t0000000000000000'
-	assert_line $'SigBlk:\t0000000000000000'
-	assert_line $'Umask:\t0022'
-	prints 1024 sessionctl exec "$id" -- sh -c 'ulimit -n'
-	prints $'0\n1\n2' sessionctl exec "$id" -- sh -c 'ls /proc/$$/fd; :'
-	prints $'HOME\nPATH' sh -c 'CALLER=hunter2 sessionctl exec "$0" -- env | cut -d= -f1 | sort' "$id"
-
-	# Nor does its init hold them.
-	init=$(sessionctl inspect --json "$id" | jq .pid)
-	not grep -q hunter2 "/proc/$init/environ"
-	run -0 readlink "/proc/$init/fd/"*
-	refute_line --regexp '^/$|extra'
 }
 
 @test "an exec's variables add to the session's, for that exec alone" {

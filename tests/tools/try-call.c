@@ -14,12 +14,25 @@
 
 #define TEXT(literal) ((long)(literal))
 
+#ifdef __x86_64__
+static int call_as_i386(void)
+{
+	long result = 20; /* getpid there */
+
+	__asm__ volatile("int $0x80" : "+a"(result) : : "r8", "r9", "r10", "r11", "memory");
+	puts(result < 0 ? strerrorname_np(-result) : "ok");
+	return 0;
+}
+#endif
+
 int main(int argc, char **argv)
 {
 	const struct {
 		const char *name;
 		long number, arguments[4];
 	} calls[] = {
+		{ "getpid", SYS_getpid, { 0 } },
+		{ "x32-getpid", 0x40000000 | SYS_getpid, { 0 } },
 		{ "unshare-user", SYS_unshare, { CLONE_NEWUSER } },
 		{ "unshare-mount", SYS_unshare, { CLONE_NEWNS } },
 		{ "clone-user", SYS_clone, { CLONE_NEWUSER | SIGCHLD } },
@@ -47,6 +60,10 @@ int main(int argc, char **argv)
 		  { AT_FDCWD, TEXT("."), O_TMPFILE | O_WRONLY, S_ISUID | 0755 } },
 	};
 
+#ifdef __x86_64__
+	if (argc == 2 && strcmp(argv[1], "i386-getpid") == 0)
+		return call_as_i386();
+#endif
 	for (size_t i = 0; argc == 2 && i < sizeof(calls) / sizeof(calls[0]); i++) {
 		const long *with = calls[i].arguments;
 
