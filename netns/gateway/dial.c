@@ -38,6 +38,7 @@ struct dial {
 	struct lookup_result found;
 	size_t next;
 	struct attempt attempts[MAX_ATTEMPTS];
+	bool races; /* it has the descriptors for more than one of them */
 	size_t dialled;
 	struct event *stagger, *deadline;
 	struct dial_outcome outcome; /* so far */
@@ -73,6 +74,15 @@ static void abandon(struct attempt *attempt)
 static bool is_busy(const struct attempt *attempt)
 {
 	return attempt->connected || attempt->tunnel;
+}
+
+/* An address that has yet to answer, or NULL. */
+static const struct in6_addr *awaited(const struct dial *dial)
+{
+	for (size_t i = 0; i < MAX_ATTEMPTS; i++)
+		if (is_busy(&dial->attempts[i]))
+			return &dial->attempts[i].address;
+	return NULL;
 }
 
 /* The policy may have changed since the address was checked. */
@@ -123,7 +133,9 @@ static struct attempt *choose_attempt(struct dial *dial)
 {
 	struct attempt *oldest = dial->attempts;
 
-	for (size_t i = 0; i < MAX_ATTEMPTS; i++) {
+	if (!dial->races && awaited(dial))
+		dial->races = session_borrow_room(dial->session);
+	for (size_t i = 0; i < (dial->races ? MAX_ATTEMPTS : 1); i++) {
 		if (!is_busy(&dial->attempts[i]))
 			return &dial->attempts[i];
 		if (dial->attempts[i].number < oldest->number)
@@ -224,15 +236,6 @@ static void look_further(struct dial *dial)
 		note_failure(dial, NULL, strerror(errno));
 }
 
-/* An address that has yet to answer, or NULL. */
-static const struct in6_addr *awaited(const struct dial *dial)
-{
-	for (size_t i = 0; i < MAX_ATTEMPTS; i++)
-		if (is_busy(&dial->attempts[i]))
-			return &dial->attempts[i].address;
-	return NULL;
-}
-
 static void advance(struct dial *dial)
 {
 	while (dial->next < dial->found.count) {
@@ -330,6 +333,8 @@ void dial_free(struct dial *dial)
 {
 	if (!dial)
 		return;
+	if (dial->races)
+		session_return_room(dial->session);
 	pacer_leave(&dial->ticket);
 	lookup_free(dial->lookup);
 	for (size_t i = 0; i < MAX_ATTEMPTS; i++)

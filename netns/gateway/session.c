@@ -83,10 +83,14 @@ uint32_t session_address_of(const struct session *session, const char *name)
 }
 
 /* No session may hold more than it leaves spare, so those that hold few always find room. */
+static bool leaves_room(const struct session *session)
+{
+	return session->connection_count < session->table->spare_connections;
+}
+
 bool session_may_connect(const struct session *session)
 {
-	return session->connection_count < SESSION_MAX_CONNECTIONS &&
-	       session->connection_count < session->table->spare_connections;
+	return session->connection_count < SESSION_MAX_CONNECTIONS && leaves_room(session);
 }
 
 void session_hold(struct session *session, struct connection *connection, void (*cut)(void *owner),
@@ -103,4 +107,17 @@ void session_drop(struct connection *connection)
 	LIST_REMOVE(connection, entry);
 	connection->session->connection_count--;
 	connection->session->table->spare_connections++;
+}
+
+bool session_borrow_room(struct session *session)
+{
+	if (!leaves_room(session))
+		return false;
+	session->table->spare_connections--;
+	return true;
+}
+
+void session_return_room(struct session *session)
+{
+	session->table->spare_connections++;
 }

@@ -81,3 +81,7 @@ bool session_may_connect(const struct session *session);
 void session_hold(struct session *session, struct connection *connection, void (*cut)(void *owner),
 		  void *owner);
 void session_drop(struct connection *connection);
+
+/* For a connection that needs the descriptors of two for a while. Fails if they are scarce. */
+MUST_CHECK bool session_borrow_room(struct session *session);
+void session_return_room(struct session *session);

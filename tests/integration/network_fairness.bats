@@ -1,5 +1,5 @@
 # One session's flood of dials waits in that session. network_gateway.bats has the other floods.
-# shellcheck disable=SC2030,SC2031,SC2154 # helpers set id and client, anew in each test
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # for the session; helpers set id and client
 
 load ../lib/harness
 load network
@@ -53,4 +53,22 @@ load network
 	wait "$client"
 	was_refused slow.example.org 7 "$UNLISTED"
 	lacks_event net.allowed
+}
+
+@test "dials that race several addresses leave the gateway descriptors for a new session" {
+	dns_set many.example.org A 203.0.113.{128..131}
+	new_root
+	(ulimit -n 400 && exec sessionctl image import "$BUSYBOX_TAR" --name busybox)
+	for _ in 1 2 3 4 5; do
+		id=$(sessionctl create --image busybox --allow many.example.org)
+		sessionctl exec -d "$id" -- sh -c \
+			'for n in $(seq 60); do sleep 60 | nc many.example.org 7 & done; wait'
+		eventually was_refused many.example.org 7 'too many connections'
+	done
+	gateway=$(gateway_pid)
+
+	# Long enough for each to have tried three addresses.
+	sleep 1
+	sessionctl run --image busybox --allow api.example.com -- wget -qO- http://api.example.com/
+	prints "$gateway" gateway_pid
 }

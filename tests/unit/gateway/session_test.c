@@ -61,6 +61,22 @@ static void greedy_sessions_leave_room_for_the_next(void **state)
 	assert_int_equal(table.spare_connections, 800);
 }
 
+static void borrowing_leaves_room_too(void **state)
+{
+	struct session *session = attach(1);
+	size_t borrowed = 0;
+
+	table.spare_connections = 10;
+	session_hold(session, connections, cut, connections);
+	while (session_borrow_room(session))
+		borrowed++;
+	assert_int_equal(borrowed, 8);
+	assert_true(session_may_connect(attach(2)));
+	while (borrowed--)
+		session_return_room(session);
+	assert_int_equal(table.spare_connections, 9);
+}
+
 static void a_recycled_address_leaves_its_name(void **state)
 {
 	struct session *session = attach(1);
@@ -96,6 +112,7 @@ int main(void)
 		cmocka_unit_test_teardown(an_address_alone_names_no_session, detach_all),
 		cmocka_unit_test_teardown(a_session_has_a_ceiling, detach_all),
 		cmocka_unit_test(greedy_sessions_leave_room_for_the_next),
+		cmocka_unit_test_teardown(borrowing_leaves_room_too, detach_all),
 		cmocka_unit_test_teardown(a_recycled_address_leaves_its_name, detach_all),
 		cmocka_unit_test(reports_come_back_at_their_rate_up_to_the_burst),
 	};
