@@ -3,7 +3,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
-#include "runtime/manager/file_reply.h"
+#include "runtime/manager/base64.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
 
@@ -66,13 +66,12 @@ int events_set_path(json_t *details, const char *key, const char *path, struct e
 	char flag[32];
 
 	if (length <= MOST_PATH_BYTES)
-		return file_reply_set_bytes(details, key, path, length, err);
+		return base64_set_bytes(details, key, path, length, err);
 	snprintf(flag, sizeof(flag), "%s_truncated", key);
 	if (json_object_set_new(details, flag, json_true()) < 0)
 		return error_sys(err, "cannot hold the event");
-	return file_reply_set_bytes(details, key, path,
-				    MOST_PATH_BYTES - text_partial_utf8(path, MOST_PATH_BYTES),
-				    err);
+	return base64_set_bytes(details, key, path,
+				MOST_PATH_BYTES - text_partial_utf8(path, MOST_PATH_BYTES), err);
 }
 
 /* Turns a row into an event. Returns about how many bytes that takes. */

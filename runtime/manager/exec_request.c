@@ -18,22 +18,6 @@ struct raw_request {
 	json_t *argv, *argv_base64, *input;
 };
 
-static int read_encoding(json_t *value, void *member, struct error *err)
-{
-	int choice = field_choice(value, (const char *const[]){ "utf8", "base64", NULL }, err);
-
-	*(bool *)member = choice == 1;
-	return choice < 0 ? -1 : 0;
-}
-
-static int read_input(json_t *value, void *member, struct error *err)
-{
-	if (!json_is_string(value))
-		return error_set(err, ERROR_INVALID, "expected a string");
-	*(json_t **)member = value;
-	return 0;
-}
-
 static int read_directory(json_t *value, void *member, struct error *err)
 {
 	if (field_string(value, member, err) < 0)
@@ -82,11 +66,11 @@ static const struct field keys[] = {
 	{ "env", field_variables, RAW(request.env) },
 	{ "cwd", read_directory, RAW(request.cwd) },
 	{ "user", read_user, RAW(request.user) },
-	{ "stdin", read_input, RAW(input) },
+	{ "stdin", field_bytes, RAW(input) },
 	{ "open_stdin", field_bool, RAW(request.open_input) },
 	{ "timeout", field_duration, RAW(request.timeout_ms) },
 	{ "background", field_bool, RAW(request.background) },
-	{ "encoding", read_encoding, RAW(request.base64) },
+	{ "encoding", field_encoding, RAW(request.base64) },
 	{ "terminal", read_terminal, RAW(request.terminal_size) },
 	{ 0 },
 };

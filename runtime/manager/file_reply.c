@@ -9,6 +9,7 @@
 #include "runtime/init/builtin_protocol.h"
 #include "runtime/init/protocol.h"
 #include "runtime/manager/base64.h"
+#include "runtime/manager/page.h"
 
 /* The end of the year 9999, after which RFC 3339 has no words. */
 #define LAST_MS INT64_C(253402300799999)
@@ -87,19 +88,6 @@ int file_reply_failure(const char *bytes, size_t length, struct error *err)
 	return -1;
 }
 
-int file_reply_set_bytes(json_t *object, const char *key, const char *bytes, size_t length,
-			 struct error *err)
-{
-	char exact[32];
-
-	snprintf(exact, sizeof(exact), "%s_base64", key);
-	if (json_object_set_new(object, key, json_from_bytes(bytes, length)) < 0 ||
-	    (!text_is_utf8(bytes, length) &&
-	     json_object_set_new(object, exact, base64_encode(bytes, length)) < 0))
-		return error_sys(err, "cannot hold a name");
-	return 0;
-}
-
 struct reader {
 	const char *next;
 	size_t left;
@@ -150,12 +138,11 @@ static json_t *describe(const struct reader *reader, struct error *err)
 			  (json_int_t)record->size, "mode", mode, "uid", (json_int_t)record->uid,
 			  "gid", (json_int_t)record->gid, "mtime", mtime),
 		err);
-	if (!entry ||
-	    file_reply_set_bytes(entry, "name", reader->name, record->name_length, err) < 0)
+	if (!entry || base64_set_bytes(entry, "name", reader->name, record->name_length, err) < 0)
 		return NULL;
 	if (S_ISLNK(record->mode) &&
-	    file_reply_set_bytes(entry, "target", reader->name + record->name_length,
-				 record->target_length, err) < 0)
+	    base64_set_bytes(entry, "target", reader->name + record->name_length,
+			     record->target_length, err) < 0)
 		return NULL;
 	return take_ptr(&entry);
 }
@@ -223,6 +210,5 @@ int file_reply_read_cursor(const char *cursor, char name[NAME_MAX + 1], struct e
 		if (strlen(name) == length)
 			return 0;
 	}
-	error_set(err, ERROR_INVALID, "page: \"%s\" is not a page of this list", cursor);
-	return error_remedy(err, "pass the last reply's next_page, or start again with none");
+	return page_refuse_cursor(err);
 }

@@ -17,7 +17,3 @@ int file_reply_failure(const char *bytes, size_t length, struct error *err);
 /* The name that a `next_page` stands for. */
 MUST_CHECK int file_reply_read_cursor(const char *cursor, char name[NAME_MAX + 1],
 				      struct error *err);
-
-/* Sets `key` to the bytes as text, and if they are not UTF-8, KEY_base64 to them as they are. */
-MUST_CHECK int file_reply_set_bytes(json_t *object, const char *key, const char *bytes,
-				    size_t length, struct error *err);

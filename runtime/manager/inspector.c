@@ -155,11 +155,8 @@ void inspector_on_report(struct inspector *inspector, enum inspector_message_typ
 			 const struct inspector_report *report)
 {
 	const struct inspector_origin *origin = &report->origin;
-	struct session *session;
+	struct session *session = session_by_id(inspector->manager, origin->session);
 
-	TAILQ_FOREACH(session, &inspector->manager->sessions, entry)
-		if (strcmp(session->id, origin->session) == 0)
-			break;
 	if (!session || !session->link || strcmp(session->creator.tenant, inspector->tenant) != 0)
 		return;
 	if (type != INSPECTOR_USED)

@@ -16,3 +16,6 @@ struct page {
 
 /* `rows` holds up to limit + 1 objects, ordered by `key`. It is consumed, and may be NULL. */
 json_t *page_from_rows(const struct page *page, json_t *rows, const char *key, struct error *err);
+
+/* For an `after` that no page gave. It is not quoted, in case it is a token. Returns -1. */
+int page_refuse_cursor(struct error *err);

@@ -19,7 +19,7 @@ struct wanted {
 static void stop_fetching(struct pull *pull)
 {
 	wakeup_stop(&pull->listening);
-	wakeup_stop(&pull->reading);
+	image_feed_stop(&pull->feed);
 	wakeup_stop(&pull->deadline);
 	pull_process_stop(&pull->process);
 }
@@ -81,38 +81,22 @@ static void on_message(void *context)
 	}
 }
 
-/* Returns whether the buffer is empty. */
-static bool flush(struct pull *pull)
-{
-	if (pull->start < pull->end)
-		pull->start += image_upload_write(pull->upload, pull->buffer + pull->start,
-						  pull->end - pull->start);
-	return pull->start == pull->end;
-}
-
-static void on_readable(void *context)
+static void on_archive_end(void *context, const struct error *err)
 {
 	struct pull *pull = context;
-	ssize_t n = read(pull->process.archive_fd, pull->buffer, sizeof(pull->buffer));
 
-	if (n < 0 && (errno == EAGAIN || errno == EINTR))
-		return;
-	pull->start = 0;
-	pull->end = n > 0 ? n : 0;
-	pull->is_drained = n <= 0;
-	if (pull->is_drained || !flush(pull))
-		wakeup_stop(&pull->reading);
-	finish_if_whole(pull);
+	pull->is_drained = true;
+	if (err)
+		conclude(pull, NULL, err);
+	else
+		finish_if_whole(pull);
 }
 
 static void on_writable(void *context)
 {
 	struct pull *pull = context;
-	struct error err;
 
-	if (!pull->is_drained && flush(pull) &&
-	    wakeup_when_ready(&pull->reading, pull->process.archive_fd, EV_READ, &err) < 0)
-		conclude(pull, NULL, &err);
+	image_feed_resume(&pull->feed);
 }
 
 static void on_stored(void *context, json_t *image, const struct error *err)
@@ -187,7 +171,8 @@ static int start(struct pull *pull, json_t *request, struct error *err)
 	    wakeup_when_ready(&pull->listening, pull->process.control_fd, EV_READ, err) < 0)
 		return -1;
 	wakeup_after(&pull->deadline, LONGEST_PULL_HOURS * 3600 * 1000);
-	return wakeup_when_ready(&pull->reading, pull->process.archive_fd, EV_READ, err);
+	return image_feed_start(&pull->feed, pull->tenant->manager->base, pull->process.archive_fd,
+				pull->upload, err);
 }
 
 struct pull *pull_begin(struct manager *manager, const struct caller *caller, json_t *request,
@@ -206,7 +191,8 @@ struct pull *pull_begin(struct manager *manager, const struct caller *caller, js
 	pull->hooks = *hooks;
 	pull->process = PULL_PROCESS_NONE;
 	wakeup_init(&pull->listening, manager->base, on_message, pull);
-	wakeup_init(&pull->reading, manager->base, on_readable, pull);
+	pull->feed.on_end = on_archive_end;
+	pull->feed.context = pull;
 	wakeup_init(&pull->deadline, manager->base, on_deadline, pull);
 	if (start(pull, request, err) < 0)
 		pull_cancel(take_ptr(&pull));

@@ -1,16 +1,12 @@
 #include "runtime/manager/pull_process.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
 #include "images/pull/protocol.h"
-#include "runtime/base/file.h"
 #include "runtime/base/message.h"
-#include "runtime/base/process.h"
 #include "runtime/manager/config.h"
+#include "runtime/manager/helper_process.h"
 #include "runtime/policy/ceiling.h"
 
-#define PIPE_SIZE (1024 * 1024)
+#define PROGRAM "session-pull"
 
 /* A ceiling that cannot be described fails the whole: without one, a pull is the operator's. */
 static json_t *describe_bounds(const struct tenant *tenant, uid_t id)
@@ -32,39 +28,25 @@ static json_t *describe_bounds(const struct tenant *tenant, uid_t id)
 static int write_request(const struct tenant *tenant, uid_t id, json_t *wanted, struct error *err)
 {
 	AUTO_JSON json_t *request = describe_bounds(tenant, id);
-	AUTO_FREE char *text = json_object_update_missing(request, wanted) < 0
-				       ? NULL
-				       : json_dumps(request, JSON_COMPACT);
-	AUTO_CLOSE int fd = text ? memfd_create("pull", MFD_CLOEXEC) : -1;
-	bool written = fd >= 0 && file_write_all(fd, text, strlen(text)) == 0;
+	bool whole = json_object_update_missing(request, wanted) == 0;
 
-	if (text)
-		explicit_bzero(text, strlen(text));
-	return written ? take_fd(&fd) : error_sys(err, "cannot instruct session-pull");
+	return helper_process_request(PROGRAM, whole ? request : NULL, err);
 }
 
 static int spawn(struct pull_process *process, int request_fd, struct error *err)
 {
-	char program[PATH_MAX];
-	int control[2], archive[2];
+	int control[2];
 
-	if (process_sibling_path("session-pull", program, sizeof(program), err) < 0)
-		return -1;
 	if (message_pair(control) < 0)
-		return error_sys(err, "cannot make a socket for session-pull");
+		return error_sys(err, "cannot make a socket for " PROGRAM);
 	process->control_fd = control[0];
 
 	AUTO_CLOSE int far_control = control[1];
-	if (pipe2(archive, O_CLOEXEC) < 0)
-		return error_sys(err, "cannot make a pipe for session-pull");
-	process->archive_fd = archive[0];
-
-	AUTO_CLOSE int far_archive = archive[1];
-	if (file_set_nonblocking(process->archive_fd) < 0)
-		return error_sys(err, "cannot make a pipe for session-pull");
-	fcntl(far_archive, F_SETPIPE_SZ, PIPE_SIZE); /* only for speed */
-	process->pidfd = process_spawn((const char *[]){ program, NULL },
-				       (int[]){ far_control, request_fd, far_archive }, 3, err);
+	AUTO_CLOSE int far_archive = helper_process_pipe(PROGRAM, &process->archive_fd, err);
+	if (far_archive < 0)
+		return -1;
+	process->pidfd = helper_process_start(
+		PROGRAM, NULL, (int[]){ far_control, request_fd, far_archive }, 3, err);
 	return process->pidfd < 0 ? -1 : 0;
 }
 
@@ -79,27 +61,16 @@ int pull_process_start(struct pull_process *process, const struct tenant *tenant
 	return request_fd < 0 ? -1 : spawn(process, request_fd, err);
 }
 
-/* It holds no file on a disk, so it dies at once. */
-static int end(struct pull_process *process)
-{
-	AUTO_CLOSE int pidfd = take_fd(&process->pidfd);
-
-	if (pidfd < 0)
-		return -1;
-	process_kill(pidfd);
-	return process_reap(pidfd);
-}
-
 int pull_process_explain(struct pull_process *process, struct error *err)
 {
 	error_set(err, ERROR_INTERNAL, "session-pull ended with status %d and no result",
-		  end(process));
+		  helper_process_end(&process->pidfd));
 	return error_remedy(err, "try again; if it repeats, see sessiond.log and the kernel's log");
 }
 
 void pull_process_stop(struct pull_process *process)
 {
-	end(process);
+	helper_process_end(&process->pidfd);
 	close_fd(&process->control_fd);
 	close_fd(&process->archive_fd);
 	close_fd(&process->ids.fd);

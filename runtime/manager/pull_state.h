@@ -2,12 +2,10 @@
 #pragma once
 
 #include "images/store.h"
-#include "runtime/manager/image_upload.h"
+#include "runtime/manager/image_feed.h"
 #include "runtime/manager/pull.h"
 #include "runtime/manager/pull_process.h"
 #include "runtime/policy/image_reference.h"
-
-#define PULL_BUFFER_SIZE (256 * 1024)
 
 struct pull {
 	struct tenant *tenant;
@@ -18,15 +16,14 @@ struct pull {
 
 	struct pull_process process;
 	struct image_upload *upload; /* NULL once it is over */
-	struct wakeup listening, reading, deadline;
+	struct wakeup listening, deadline;
 
 	char digest[IMAGE_DIGEST_SIZE]; /* "" until the plan has come */
 	uint64_t total_bytes;
 	bool is_verified; /* session-pull has said that all is well */
 	bool is_drained;  /* the archive has ended */
 
-	size_t start, end; /* of what the upload has yet to take */
-	char buffer[PULL_BUFFER_SIZE];
+	struct image_feed feed;
 };
 
 /* Acts on session-pull's next message, which is not trusted. Fails if the pull has. */

@@ -20,8 +20,7 @@ static int64_t number_after(struct manager *manager, const struct caller *caller
 		AS_TEXT(page->after), AS_TEXT(caller_scope(caller)));
 	if (!json_is_null(row))
 		return row ? json_whole(row, "number") : -1;
-	error_set(err, ERROR_INVALID, "page: \"%s\" is not a page of this list", page->after);
-	return error_remedy(err, "pass the last reply's next_page, or start again with none");
+	return page_refuse_cursor(err);
 }
 
 #define NEXT_WHERE(condition)                                                                      \

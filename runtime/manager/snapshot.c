@@ -8,7 +8,7 @@
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
 #include "runtime/manager/events.h"
-#include "runtime/manager/image_upload.h"
+#include "runtime/manager/image_feed.h"
 #include "runtime/manager/session_state.h"
 #include "runtime/manager/snapshot_reader.h"
 
@@ -32,8 +32,7 @@ struct snapshot {
 	struct image_upload *upload; /* NULL once it is over */
 	struct wakeup step, deadline;
 
-	size_t length, passed; /* of `block` */
-	char block[256 * 1024];
+	struct image_feed feed;
 };
 
 static void thaw(struct snapshot *snapshot)
@@ -50,6 +49,7 @@ void snapshot_cancel(struct snapshot *snapshot)
 {
 	wakeup_stop(&snapshot->step);
 	wakeup_stop(&snapshot->deadline);
+	image_feed_stop(&snapshot->feed);
 	snapshot_reader_stop(&snapshot->reader);
 	if (snapshot->upload)
 		image_upload_cancel(snapshot->upload);
@@ -83,16 +83,6 @@ static void on_stored(void *context, json_t *image, const struct error *err)
 	finish(snapshot, image, err);
 }
 
-static void await(struct snapshot *snapshot, int fd, void (*next)(void *context))
-{
-	struct error err;
-
-	wakeup_stop(&snapshot->step);
-	wakeup_init(&snapshot->step, snapshot->session->manager->base, next, snapshot);
-	if (wakeup_when_ready(&snapshot->step, fd, EV_READ, &err) < 0)
-		finish(snapshot, NULL, &err);
-}
-
 static void on_reader_exit(void *context)
 {
 	struct snapshot *snapshot = context;
@@ -107,39 +97,22 @@ static void on_reader_exit(void *context)
 	image_upload_finish(snapshot->upload);
 }
 
-/* Returns whether the import took all of the block. */
-static bool pass_block(struct snapshot *snapshot)
-{
-	snapshot->passed += image_upload_write(snapshot->upload, snapshot->block + snapshot->passed,
-					       snapshot->length - snapshot->passed);
-	return snapshot->passed == snapshot->length;
-}
-
-static void on_layer(void *context)
+static void on_layer_end(void *context, const struct error *failure)
 {
 	struct snapshot *snapshot = context;
-	ssize_t length = read(snapshot->reader.layer_fd, snapshot->block, sizeof(snapshot->block));
 	struct error err;
 
-	if (length > 0) {
-		snapshot->length = length;
-		snapshot->passed = 0;
-		if (!pass_block(snapshot))
-			wakeup_stop(&snapshot->step);
-	} else if (length == 0) {
-		await(snapshot, snapshot->reader.pidfd, on_reader_exit);
-	} else if (errno != EAGAIN && errno != EINTR) {
-		error_sys(&err, "cannot read the session's files");
-		finish(snapshot, NULL, &err);
-	}
+	wakeup_init(&snapshot->step, snapshot->session->manager->base, on_reader_exit, snapshot);
+	if (failure ||
+	    wakeup_when_ready(&snapshot->step, snapshot->reader.pidfd, EV_READ, &err) < 0)
+		finish(snapshot, NULL, failure ?: &err);
 }
 
 static void on_writable(void *context)
 {
 	struct snapshot *snapshot = context;
 
-	if (snapshot->passed < snapshot->length && pass_block(snapshot))
-		await(snapshot, snapshot->reader.layer_fd, on_layer);
+	image_feed_resume(&snapshot->feed);
 }
 
 static void read_when_frozen(void *context)
@@ -154,10 +127,10 @@ static void read_when_frozen(void *context)
 		wakeup_after(&snapshot->step, FREEZE_POLL_MS);
 	else if (session_check_alive(session, &err) < 0 ||
 		 snapshot_reader_start(&snapshot->reader, session, snapshot->base.tree,
-				       snapshot->options.for_build, &err) < 0)
+				       snapshot->options.for_build, &err) < 0 ||
+		 image_feed_start(&snapshot->feed, session->manager->base,
+				  snapshot->reader.layer_fd, snapshot->upload, &err) < 0)
 		finish(snapshot, NULL, &err);
-	else
-		await(snapshot, snapshot->reader.layer_fd, on_layer);
 }
 
 static void on_session_change(void *context)
@@ -259,6 +232,8 @@ struct snapshot *snapshot_begin(struct session *session, const struct caller *ca
 	snapshot->caller = *caller;
 	snapshot->options = *options;
 	snapshot->reader = SNAPSHOT_READER_EMPTY;
+	snapshot->feed.on_end = on_layer_end;
+	snapshot->feed.context = snapshot;
 	session->in_snapshot = true;
 	session_use_begin(session);
 	session_watch(&snapshot->watch, session, on_session_change, snapshot);

@@ -258,8 +258,7 @@ json_t *token_list(struct manager *manager, const struct caller *caller, const s
 	if (!last)
 		return NULL;
 	if (page->after && json_is_null(last)) {
-		error_set(err, ERROR_INVALID, "page: that is not a page of this list");
-		error_remedy(err, "pass the last reply's next_page, or start again with none");
+		page_refuse_cursor(err);
 		return NULL;
 	}
 

@@ -51,11 +51,18 @@ static const struct tool *const tools[] = { &tool_write, &tool_read, &tool_list,
 
 static const struct tool *find_tool(const char *name, struct error *err)
 {
-	for (size_t i = 0; i < COUNT_OF(tools); i++)
+	char known[128] = "";
+
+	for (size_t i = 0; i < COUNT_OF(tools); i++) {
+		size_t length = strlen(known);
+
 		if (strcmp(tools[i]->name, name) == 0)
 			return tools[i];
+		snprintf(known + length, sizeof(known) - length, "%s%s", i ? ", " : "",
+			 tools[i]->name);
+	}
 	error_set(err, ERROR_NOT_FOUND, "there is no tool \"%s\"", name);
-	error_remedy(err, "use write, read, list, note, ping, exec, edit or fetch");
+	error_remedy(err, "use one of %s", known);
 	return NULL;
 }
 

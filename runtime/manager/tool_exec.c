@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "runtime/manager/base64.h"
 #include "runtime/manager/tool_state.h"
 
 struct work {
@@ -112,7 +113,7 @@ static const struct field fields[] = {
 	{ "command", field_string, ARGUMENT(command) },
 	{ "argv", field_strings, ARGUMENT(argv) },
 	{ "cwd", field_string, ARGUMENT(cwd) },
-	{ "stdin", tool_field_bytes, ARGUMENT(input) },
+	{ "stdin", field_bytes, ARGUMENT(input) },
 	{ "timeout", field_duration, ARGUMENT(timeout_ms) },
 	{ "limit", tool_field_limit, ARGUMENT(limit) },
 	{ 0 },

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "runtime/base/process.h"
+#include "runtime/manager/base64.h"
 #include "runtime/manager/fetch/protocol.h"
+#include "runtime/manager/helper_process.h"
 #include "runtime/manager/tool_fetch_process.h"
 
 #define DEFAULT_TIMEOUT_MS 300000
@@ -157,12 +158,7 @@ static void stop(struct tool_call *call)
 	LIST_REMOVE(fetch, entry);
 	wakeup_stop(&fetch->reading);
 
-	/* It holds no file on a disk and is in no session's freezer, so it dies at once. */
-	if (fetch->pidfd >= 0) {
-		process_kill(fetch->pidfd);
-		process_reap(fetch->pidfd);
-	}
-	close_fd(&fetch->pidfd);
+	helper_process_end(&fetch->pidfd);
 	close_fd(&fetch->answer_fd);
 	json_decref(fetch->obstacles);
 	fetch->call = NULL;
@@ -174,7 +170,7 @@ static const struct field fields[] = {
 	{ "url", tool_fetch_field_url, ARGUMENT(url) },
 	{ "method", tool_fetch_field_method, ARGUMENT(method) },
 	{ "headers", tool_fetch_field_headers, ARGUMENT(headers) },
-	{ "body", tool_field_bytes, ARGUMENT(body) },
+	{ "body", field_bytes, ARGUMENT(body) },
 	{ "timeout", field_duration, ARGUMENT(timeout_ms) },
 	{ "limit", tool_field_limit, ARGUMENT(limit) },
 	{ 0 },

@@ -1,16 +1,14 @@
 #include "runtime/manager/tool_fetch_process.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 
-#include "runtime/base/file.h"
-#include "runtime/base/process.h"
 #include "runtime/manager/authority.h"
 #include "runtime/manager/fetch/protocol.h"
+#include "runtime/manager/helper_process.h"
 #include "runtime/manager/inspector.h"
 
+#define PROGRAM "session-fetch"
 #define MAX_HEADERS 100
 
 static bool is_one_line(const json_t *text)
@@ -88,31 +86,18 @@ static int write_request(const struct session *session, const struct tool_argume
 		arguments->url, "method", arguments->method ?: (arguments->body ? "POST" : "GET"),
 		"headers", arguments->headers, "body", arguments->body, "limit",
 		(json_int_t)arguments->limit);
-	AUTO_FREE char *text = request ? json_dumps(request, JSON_COMPACT) : NULL;
-	AUTO_CLOSE int fd = text ? memfd_create("fetch", MFD_CLOEXEC) : -1;
-
-	if (fd < 0 || file_write_all(fd, text, strlen(text)) < 0)
-		return error_sys(err, "cannot instruct session-fetch");
-	return take_fd(&fd);
+	return helper_process_request(PROGRAM, request, err);
 }
 
 int tool_fetch_process_start(const struct session *session, const struct tool_arguments *arguments,
 			     int *answer_fd, struct error *err)
 {
 	AUTO_CLOSE int request_fd = write_request(session, arguments, err);
-	char program[PATH_MAX];
-	int answer[2];
+	AUTO_CLOSE int far_answer =
+		request_fd < 0 ? -1 : helper_process_pipe(PROGRAM, answer_fd, err);
 
-	if (request_fd < 0 ||
-	    process_sibling_path("session-fetch", program, sizeof(program), err) < 0)
+	if (far_answer < 0)
 		return -1;
-	if (pipe2(answer, O_CLOEXEC) < 0)
-		return error_sys(err, "cannot make a pipe for session-fetch");
-	*answer_fd = answer[0];
-
-	AUTO_CLOSE int far_answer = answer[1];
-	if (file_set_nonblocking(*answer_fd) < 0)
-		return error_sys(err, "cannot make a pipe for session-fetch");
-	return process_spawn((const char *[]){ program, NULL },
-			     (int[]){ request_fd, session->pidfd, far_answer }, 3, err);
+	return helper_process_start(PROGRAM, NULL,
+				    (int[]){ request_fd, session->pidfd, far_answer }, 3, err);
 }

@@ -246,8 +246,8 @@ static const struct field read_fields[] = {
 
 static const struct field write_fields[] = {
 	{ "path", field_string, ARGUMENT(path) },
-	{ "content", tool_field_bytes, ARGUMENT(content) },
-	{ "encoding", tool_field_encoding, ARGUMENT(base64) },
+	{ "content", field_bytes, ARGUMENT(content) },
+	{ "encoding", field_encoding, ARGUMENT(base64) },
 	{ 0 },
 };
 
@@ -259,8 +259,8 @@ static const struct field list_fields[] = {
 
 static const struct field edit_fields[] = {
 	{ "path", field_string, ARGUMENT(path) },
-	{ "old_text", tool_field_bytes, ARGUMENT(old_text) },
-	{ "new_text", tool_field_bytes, ARGUMENT(new_text) },
+	{ "old_text", field_bytes, ARGUMENT(old_text) },
+	{ "new_text", field_bytes, ARGUMENT(new_text) },
 	{ "replace_all", field_bool, ARGUMENT(replace_all) },
 	{ 0 },
 };

@@ -58,9 +58,7 @@ struct tool_call {
 /* Consumes `result`; if that is NULL, `err` says why. Only the first time counts. */
 void tool_call_finish(struct tool_call *call, json_t *result, const struct error *err);
 
-field_reader tool_field_bytes;    /* json_t *: a string, which may hold NUL */
-field_reader tool_field_encoding; /* bool: base64, not utf8 */
-field_reader tool_field_limit;    /* uint64_t: up to TOOL_MAX_OUTPUT */
+field_reader tool_field_limit; /* uint64_t: up to TOOL_MAX_OUTPUT */
 
 /*
  * Returns {content, encoding, bytes, truncated}: text if it is UTF-8, and otherwise base64. A

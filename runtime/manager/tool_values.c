@@ -3,22 +3,6 @@
 #include "runtime/manager/base64.h"
 #include "runtime/manager/tool_state.h"
 
-int tool_field_bytes(json_t *value, void *member, struct error *err)
-{
-	if (!json_is_string(value))
-		return error_set(err, ERROR_INVALID, "expected a string");
-	*(json_t **)member = value;
-	return 0;
-}
-
-int tool_field_encoding(json_t *value, void *member, struct error *err)
-{
-	int choice = field_choice(value, (const char *const[]){ "utf8", "base64", NULL }, err);
-
-	*(bool *)member = choice == 1;
-	return choice < 0 ? -1 : 0;
-}
-
 int tool_field_limit(json_t *value, void *member, struct error *err)
 {
 	const uint64_t *limit = member;
