@@ -17,9 +17,9 @@
 #include "runtime/confine/small_root.h"
 #include "runtime/confine/syscall_filter.h"
 
-#define MAX_MEMORY (512 * MIB)
-#define MAX_FILES 64
 #define MAX_COPIED (64 * MIB)
+
+static const struct helper_limits limits = { .files = 64, .memory = 512 * MIB };
 
 static const struct syscall_rule rules[] = {
 	ALLOW_TCP_AND_UDP(AF_INET),
@@ -32,12 +32,10 @@ static const struct syscall_rule rules[] = {
 };
 
 static const struct syscall_policy policy = {
-	.allowed = "read write writev lseek close fstat newfstatat statx "
-		   "connect shutdown getsockname getpeername getsockopt setsockopt "
-		   "recvfrom recvmsg sendto sendmsg sendmmsg poll ppoll "
-		   "brk munmap mremap madvise futex getrandom getpid gettid uname sysinfo "
-		   "clock_gettime gettimeofday time "
-		   "sigaltstack rt_sigprocmask rt_sigreturn restart_syscall exit exit_group",
+	.allowed = HELPER_TLS_CALLS
+	"read write writev lseek close fstat newfstatat statx connect shutdown "
+	"getsockname getpeername getsockopt setsockopt recvfrom recvmsg sendto "
+	"sendmsg sendmmsg poll ppoll uname sysinfo",
 	.rules = rules,
 	.rule_count = COUNT_OF(rules),
 };
@@ -73,19 +71,10 @@ static int enter_own_root(const char *authorities, struct error *err)
 	return resolver ? small_root_enter(files, COUNT_OF(files), err) : -1;
 }
 
-static int give_up_resources(struct error *err)
-{
-	if (helper_limit_resources(MAX_FILES, MAX_MEMORY) < 0)
-		return error_sys(err, "cannot limit the pull");
-	return helper_close_log(err);
-}
-
 int confinement_enter(uid_t id, const char *authorities, struct error *err)
 {
-	if (enter_own_root(authorities, err) < 0 || give_up_resources(err) < 0 ||
-	    capabilities_become_user(id, err) < 0)
-		return -1;
-	if (helper_tie_to_manager(err) < 0)
+	if (enter_own_root(authorities, err) < 0 || helper_give_up_resources(limits, err) < 0 ||
+	    capabilities_become_user(id, err) < 0 || helper_tie_to_manager(err) < 0)
 		return -1;
 	return syscall_filter_enter(&policy, 1, err);
 }

@@ -14,13 +14,16 @@
 
 #include "images/unpack/limits.h"
 #include "runtime/confine/capabilities.h"
-#include "runtime/confine/empty_root.h"
 #include "runtime/confine/helper.h"
 #include "runtime/confine/id_range.h"
+#include "runtime/confine/small_root.h"
 #include "runtime/confine/syscall_filter.h"
 #include "runtime/confine/user_namespace.h"
 
 #define INERT (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC)
+
+static const struct helper_limits limits = { .memory = UNPACK_MAX_MEMORY,
+					     .cpu_s = UNPACK_MAX_CPU_SECONDS };
 
 /* Within the user namespace: to give files their owners, and then still write and date them. */
 static const int capabilities[] = { CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID };
@@ -29,18 +32,16 @@ static const struct syscall_rule rules[] = {
 	ALLOW_MAPPING_DATA,
 	/* Device 0:0 needs no capability, and overlayfs reads it as a whiteout. */
 	{ "mknodat", 0, { { 2, S_IFMT, S_IFIFO } } },
-	{ "fcntl", 0, { { 1, UINT32_MAX, F_GETFL } } },
-	{ "fcntl", 0, { { 1, UINT32_MAX, F_SETFD } } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_GETFL) } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_SETFD) } },
 };
 
 static const struct syscall_policy policy = {
-	.allowed = "read write pwrite64 lseek ftruncate sync_file_range close sendmsg "
-		   "openat openat2 getdents64 fstat newfstatat statx readlinkat "
-		   "mkdirat symlinkat linkat unlinkat renameat renameat2 "
-		   "umask fchmod fchown fchownat utimensat fsetxattr "
-		   "fgetxattr flistxattr fremovexattr copy_file_range sysinfo "
-		   "brk munmap mremap madvise futex sigaltstack rt_sigreturn restart_syscall "
-		   "exit exit_group",
+	.allowed = HELPER_CALLS
+	"read write pwrite64 lseek ftruncate sync_file_range close sendmsg openat "
+	"openat2 getdents64 fstat newfstatat statx readlinkat mkdirat symlinkat "
+	"linkat unlinkat renameat renameat2 umask fchmod fchown fchownat utimensat "
+	"fsetxattr fgetxattr flistxattr fremovexattr copy_file_range sysinfo",
 	.rules = rules,
 	.rule_count = COUNT_OF(rules),
 };
@@ -83,26 +84,19 @@ static int mount_views(const struct jail_options *options, int userns_fd, struct
 	return 0;
 }
 
-static int lower_limit(int resource, rlim_t most)
+static int enter_root(int directory_fd, int userns_fd, struct error *err)
 {
-	struct rlimit limit;
+	if (directory_fd < 0)
+		return small_root_enter(NULL, 0, err);
 
-	if (getrlimit(resource, &limit) < 0)
+	/* This one stays open: closing it would unmount the root. */
+	int root_fd = mount_destination(directory_fd, 0, userns_fd, err);
+
+	if (root_fd < 0)
 		return -1;
-	if (limit.rlim_max > most)
-		limit.rlim_max = most;
-	limit.rlim_cur = limit.rlim_max;
-	return setrlimit(resource, &limit);
-}
-
-static int limit_resources(struct error *err)
-{
-	if (SANITIZED)
-		return 0;
-	if (lower_limit(RLIMIT_AS, UNPACK_MAX_MEMORY) < 0 ||
-	    lower_limit(RLIMIT_CPU, UNPACK_MAX_CPU_SECONDS) < 0)
-		return error_sys(err, "cannot limit the unpacker's memory and time");
-	return helper_close_log(err);
+	if (fchdir(root_fd) < 0 || chroot(".") < 0)
+		return error_sys(err, "cannot enter the image's directory");
+	return 0;
 }
 
 int jail_enter(const struct jail_options *options, struct error *err)
@@ -110,23 +104,14 @@ int jail_enter(const struct jail_options *options, struct error *err)
 	const struct syscall_policy policies[] = { policy, { "", &stub_rule, 1, false } };
 	AUTO_CLOSE int outside_fd = options->directory_fd;
 	AUTO_CLOSE int userns_fd = create_user_namespace(options->first_id, err);
-	if (userns_fd < 0)
-		return -1;
-
-	/* This one stays open: closing it would unmount the root. */
-	int root_fd = outside_fd < 0 ? empty_root_mount(err)
-				     : mount_destination(outside_fd, 0, userns_fd, err);
-	if (root_fd < 0 || mount_views(options, userns_fd, err) < 0 || limit_resources(err) < 0)
+	if (userns_fd < 0 || mount_views(options, userns_fd, err) < 0 ||
+	    enter_root(outside_fd, userns_fd, err) < 0 || helper_give_up_resources(limits, err) < 0)
 		return -1;
 	if (unshare(CLONE_NEWNET | CLONE_NEWIPC) < 0)
 		return error_sys(err, "cannot take the network from the unpacker");
-	if (user_namespace_enter(userns_fd, err) < 0)
-		return -1;
-	if (fchdir(root_fd) < 0 || chroot(".") < 0)
-		return error_sys(err, "cannot enter the image's directory");
-	if (capabilities_keep_only(capabilities, COUNT_OF(capabilities), err) < 0)
-		return -1;
-	if (helper_tie_to_manager(err) < 0)
+	if (user_namespace_enter(userns_fd, err) < 0 ||
+	    capabilities_keep_only(capabilities, COUNT_OF(capabilities), err) < 0 ||
+	    helper_tie_to_manager(err) < 0)
 		return -1;
 	return syscall_filter_enter(policies, options->makes_stubs ? 2 : 1, err);
 }

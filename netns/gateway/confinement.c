@@ -12,7 +12,7 @@
 #include "runtime/confine/capabilities.h"
 #include "runtime/confine/helper.h"
 #include "runtime/confine/privilege.h"
-#include "runtime/confine/resolver_root.h"
+#include "runtime/confine/small_root.h"
 #include "runtime/confine/syscall_filter.h"
 
 static const struct syscall_rule rules[] = {
@@ -32,12 +32,10 @@ static const struct syscall_rule rules[] = {
 };
 
 static const struct syscall_policy policy = {
-	.allowed = "read readv write writev splice lseek close fstat newfstatat statx "
-		   "accept4 connect shutdown getsockname getsockopt setsockopt "
-		   "recvfrom recvmsg sendto sendmsg epoll_ctl epoll_wait epoll_pwait epoll_pwait2 "
-		   "poll ppoll brk munmap mremap madvise futex getrandom getpid gettid uname "
-		   "clock_gettime gettimeofday time "
-		   "sigaltstack rt_sigprocmask rt_sigreturn restart_syscall exit exit_group",
+	.allowed = HELPER_TLS_CALLS
+	"read readv write writev splice lseek close fstat newfstatat statx accept4 "
+	"connect shutdown getsockname getsockopt setsockopt recvfrom recvmsg sendto "
+	"sendmsg epoll_ctl epoll_wait epoll_pwait epoll_pwait2 poll ppoll uname",
 	.rules = rules,
 	.rule_count = COUNT_OF(rules),
 };
@@ -46,7 +44,7 @@ int confinement_become_user(uid_t id, struct error *err)
 {
 	if (chdir("/") < 0)
 		return error_sys(err, "cannot leave the working directory");
-	if (privilege_held()->single_id && resolver_root_enter(err) < 0)
+	if (privilege_held()->single_id && small_root_enter_for_resolver(err) < 0)
 		return -1;
 	if (capabilities_become_user(id, err) < 0)
 		return -1;

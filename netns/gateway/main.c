@@ -8,14 +8,12 @@
 #include "netns/gateway/lookup.h"
 #include "netns/gateway/name_check.h"
 #include "netns/gateway/pump.h"
-#include "runtime/base/log.h"
 #include "runtime/confine/helper.h"
 #include "runtime/confine/host_route.h"
-#include "runtime/confine/privilege.h"
 
 #define RESERVED_FDS 96
 
-/* Two sockets, and a share of those that lookups and parallel attempts need for a moment. */
+/* The client's socket, the server's, and one for a lookup. */
 #define FDS_PER_CONNECTION 3
 
 /* Returns how many connections the descriptors are enough for. */
@@ -63,19 +61,5 @@ static int run(uid_t id, struct error *err)
 
 int main(int argc, char **argv)
 {
-	struct error err;
-	char *end = NULL;
-	unsigned long id = argc == 2 ? strtoul(argv[1], &end, 10) : 0;
-
-	if (argc != 2 || !privilege_is_claimable(id) || *end) {
-		fputs("session-gateway is started by sessiond, and is no use alone\n", stderr);
-		return 2;
-	}
-
-	int result = run(id, &err);
-	if (result < 0)
-		log_error(&err);
-
-	/* Exit handlers, a sanitizer's among them, need system calls that are gone. */
-	_exit(result < 0);
+	helper_main(argc, argv, run);
 }

@@ -7,20 +7,19 @@
 
 #include <fcntl.h>
 
+#include "runtime/confine/helper.h"
 #include "runtime/confine/sealed.h"
 
 static const struct syscall_rule rules[] = {
 	ALLOW_MAPPING_DATA,
-	{ "fcntl", 0, { { 1, UINT32_MAX, F_GETFL } } },
-	{ "fcntl", 0, { { 1, UINT32_MAX, F_SETFL } } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_GETFL) } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_SETFL) } },
 };
 
 static const struct syscall_policy policy = {
-	.allowed = "read write close shutdown recvfrom recvmsg sendmsg "
-		   "epoll_ctl epoll_wait epoll_pwait epoll_pwait2 "
-		   "brk munmap mremap madvise futex getrandom getpid gettid "
-		   "clock_gettime gettimeofday time "
-		   "sigaltstack rt_sigprocmask rt_sigreturn restart_syscall exit exit_group",
+	.allowed = HELPER_TLS_CALLS
+	"read write close shutdown recvfrom recvmsg sendmsg epoll_ctl epoll_wait "
+	"epoll_pwait epoll_pwait2",
 	.rules = rules,
 	.rule_count = COUNT_OF(rules),
 };

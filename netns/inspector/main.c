@@ -9,10 +9,8 @@
 #include "netns/inspector/passage.h"
 #include "netns/inspector/tls.h"
 #include "netns/inspector/vault.h"
-#include "runtime/base/log.h"
 #include "runtime/base/text.h"
 #include "runtime/confine/helper.h"
-#include "runtime/confine/privilege.h"
 
 #define MAX_CONNECTIONS 8192
 #define RESERVED_FDS 16
@@ -102,18 +100,5 @@ static int run(uid_t id, struct error *err)
 
 int main(int argc, char **argv)
 {
-	struct error err;
-	char *end = NULL;
-	unsigned long id = argc == 2 ? strtoul(argv[1], &end, 10) : 0;
-
-	if (argc != 2 || !privilege_is_claimable(id) || *end) {
-		fputs("session-inspector is started by sessiond, and is no use alone\n", stderr);
-		return 2;
-	}
-	run(id, &err);
-	error_prefix(&err, "session-inspector");
-	log_error(&err);
-
-	/* Exit handlers, a sanitizer's among them, need system calls that are gone. */
-	_exit(1);
+	helper_main(argc, argv, run);
 }

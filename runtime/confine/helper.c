@@ -1,7 +1,41 @@
 #include "runtime/confine/helper.h"
 
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
+
+#include "runtime/base/log.h"
+#include "runtime/confine/privilege.h"
+
+/* ASan reserves terabytes of addresses, so a helper built with it cannot limit its memory. */
+#if defined(__SANITIZE_ADDRESS__)
+#define SANITIZED 1
+#elif defined(__has_feature)
+#define SANITIZED __has_feature(address_sanitizer)
+#else
+#define SANITIZED 0
+#endif
+
+void helper_main(int argc, char **argv, int (*run)(uid_t id, struct error *err))
+{
+	struct error err;
+	char *end = NULL;
+	unsigned long id = argc == 2 ? strtoul(argv[1], &end, 10) : 0;
+
+	if (argc != 2 || !privilege_is_claimable(id) || *end) {
+		fprintf(stderr, "%s is started by sessiond, and is no use alone\n",
+			program_invocation_short_name);
+		_exit(2);
+	}
+
+	int result = run(id, &err);
+
+	if (result < 0)
+		log_error(&err);
+
+	/* Exit handlers, a sanitizer's among them, need system calls that are gone. */
+	_exit(result < 0);
+}
 
 int helper_claim_descriptors(rlim_t *count, struct error *err)
 {
@@ -15,17 +49,25 @@ int helper_claim_descriptors(rlim_t *count, struct error *err)
 	return 0;
 }
 
-int helper_limit_resources(rlim_t files, rlim_t memory)
+static int lower_limit(int resource, rlim_t most)
 {
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files, files }) < 0 ||
-	    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) < 0)
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) < 0)
 		return -1;
-	return SANITIZED ? 0 : setrlimit(RLIMIT_AS, &(struct rlimit){ memory, memory });
+	limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, most);
+	return setrlimit(resource, &limit);
 }
 
-/* Standard output is /dev/null. */
-int helper_close_log(struct error *err)
+int helper_give_up_resources(struct helper_limits limits, struct error *err)
 {
+	if (lower_limit(RLIMIT_CORE, 0) < 0 ||
+	    (limits.files && lower_limit(RLIMIT_NOFILE, limits.files) < 0) ||
+	    (limits.cpu_s && lower_limit(RLIMIT_CPU, limits.cpu_s) < 0) ||
+	    (limits.memory && !SANITIZED && lower_limit(RLIMIT_AS, limits.memory) < 0))
+		return error_sys(err, "cannot limit %s", program_invocation_short_name);
+
+	/* Standard error is the log, and standard output is /dev/null. */
 	if (!SANITIZED && dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
 		return error_sys(err, "cannot close the log");
 	return 0;

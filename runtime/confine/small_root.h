@@ -1,4 +1,4 @@
-/* A root that holds a few files in /etc and nothing else, for a helper that resolves names. */
+/* A read-only root with next to nothing in it, for a helper that is still root. */
 #pragma once
 
 #include "runtime/base/error.h"
@@ -8,6 +8,12 @@ struct small_root_file {
 	const char *text;
 };
 
-/* For a process that is still root. */
+/* It holds `files`, if there are any, and nothing else. */
 MUST_CHECK int small_root_enter(const struct small_root_file *files, size_t count,
 				struct error *err);
+
+/*
+ * It shows the host's /etc and the folders that resolv.conf may link into, live. This is for a
+ * resolver that has no user of its own to hide behind.
+ */
+MUST_CHECK int small_root_enter_for_resolver(struct error *err);

@@ -121,6 +121,8 @@ main_job() {
 	assert [ -e "/proc/$gateway/root/etc/resolv.conf" ]
 	assert [ ! -e "/proc/$gateway/root$USER_HOME" ]
 	assert [ ! -e "/proc/$gateway/root$SESSIONCTL_ROOT" ]
+	run -1 mkdir "/proc/$gateway/root/new"
+	assert_output --partial 'Read-only file system'
 }
 
 @test "delegated cgroups give limits, and a paused session outlives its manager" {

@@ -8,21 +8,20 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "runtime/confine/helper.h"
 #include "runtime/confine/sealed.h"
 
 static const struct syscall_rule rules[] = {
 	ALLOW_MAPPING_DATA,
 	/* With this flag, a send on the listener would be a connect. */
 	{ "sendmsg", 0, { { 2, MSG_FASTOPEN, 0 } } },
-	{ "ioctl", 0, { { 1, UINT32_MAX, SIOCOUTQ } } },
+	{ "ioctl", 0, { ARGUMENT_IS(1, SIOCOUTQ) } },
 };
 
 static const struct syscall_policy policy = {
-	.allowed = "read write lseek close accept4 shutdown getsockopt recvmsg "
-		   "poll ppoll epoll_ctl epoll_wait epoll_pwait epoll_pwait2 "
-		   "brk munmap mremap madvise futex getrandom getpid gettid "
-		   "clock_gettime gettimeofday time "
-		   "sigaltstack rt_sigprocmask rt_sigreturn restart_syscall exit exit_group",
+	.allowed = HELPER_TLS_CALLS
+	"read write lseek close accept4 shutdown getsockopt recvmsg poll ppoll "
+	"epoll_ctl epoll_wait epoll_pwait epoll_pwait2",
 	.rules = rules,
 	.rule_count = COUNT_OF(rules),
 };

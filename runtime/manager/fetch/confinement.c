@@ -16,9 +16,7 @@
 #include "runtime/confine/small_root.h"
 #include "runtime/confine/syscall_filter.h"
 
-#define MAX_MEMORY (512 * MIB)
-#define MAX_FILES 32
-#define MAX_CPU_S 10
+static const struct helper_limits limits = { .files = 32, .memory = 512 * MIB, .cpu_s = 10 };
 
 static const struct syscall_rule rules[] = {
 	ALLOW_TCP_AND_UDP(AF_INET),
@@ -34,13 +32,11 @@ static const struct syscall_rule rules[] = {
 };
 
 static const struct syscall_policy policy = {
-	.allowed = "read write writev lseek close fstat newfstatat statx pipe2 eventfd2 "
-		   "connect shutdown getsockname getpeername getsockopt setsockopt "
-		   "recvfrom recvmsg sendto sendmsg sendmmsg poll ppoll "
-		   "brk munmap mremap madvise futex getrandom getpid gettid uname sysinfo "
-		   "clock_gettime gettimeofday time set_robust_list rseq sched_getaffinity "
-		   "sched_yield sigaltstack rt_sigaction rt_sigprocmask rt_sigreturn "
-		   "restart_syscall exit exit_group",
+	.allowed = HELPER_TLS_CALLS
+	"read write writev lseek close fstat newfstatat statx pipe2 eventfd2 connect "
+	"shutdown getsockname getpeername getsockopt setsockopt recvfrom recvmsg "
+	"sendto sendmsg sendmmsg poll ppoll uname sysinfo set_robust_list rseq "
+	"sched_getaffinity sched_yield rt_sigaction",
 	.rules = rules,
 	.rule_count = COUNT_OF(rules),
 };
@@ -51,21 +47,14 @@ static const struct small_root_file files[] = {
 	{ "/etc/nsswitch.conf", "hosts: files dns\n" },
 };
 
-static int give_up_resources(struct error *err)
-{
-	if (setrlimit(RLIMIT_CPU, &(struct rlimit){ MAX_CPU_S, MAX_CPU_S }) < 0 ||
-	    helper_limit_resources(MAX_FILES, MAX_MEMORY) < 0)
-		return error_sys(err, "cannot limit the fetch");
-	return helper_close_log(err);
-}
-
 int confinement_enter(int session_fd, uid_t id, struct error *err)
 {
 	if (setns(session_fd, CLONE_NEWNET) < 0)
 		return error_sys(err, "cannot enter the session's network");
 	close(session_fd);
-	if (small_root_enter(files, COUNT_OF(files), err) < 0 || give_up_resources(err) < 0 ||
-	    capabilities_become_user(id, err) < 0 || helper_tie_to_manager(err) < 0)
+	if (small_root_enter(files, COUNT_OF(files), err) < 0 ||
+	    helper_give_up_resources(limits, err) < 0 || capabilities_become_user(id, err) < 0 ||
+	    helper_tie_to_manager(err) < 0)
 		return -1;
 	return syscall_filter_enter(&policy, 1, err);
 }

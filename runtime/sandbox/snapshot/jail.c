@@ -11,40 +11,30 @@
 #include "runtime/base/units.h"
 #include "runtime/confine/capabilities.h"
 #include "runtime/confine/helper.h"
+#include "runtime/confine/small_root.h"
 #include "runtime/confine/syscall_filter.h"
 #include "runtime/confine/user_namespace.h"
 #include "runtime/sandbox/mount.h"
 
 /* Only the table of hard links grows with the session's files. */
-#define MOST_MEMORY (512 * MIB)
+static const struct helper_limits limits = { .memory = 512 * MIB };
 
 static const int capabilities[] = { CAP_DAC_READ_SEARCH };
 
 static const struct syscall_rule rules[] = {
 	ALLOW_MAPPING_DATA,
 	ALLOW_OPENING_TO_READ,
-	{ "fcntl", 0, { { 1, UINT32_MAX, F_GETFL } } },
-	{ "fcntl", 0, { { 1, UINT32_MAX, F_SETFD } } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_GETFL) } },
+	{ "fcntl", 0, { ARGUMENT_IS(1, F_SETFD) } },
 };
 
 static const struct syscall_policy policy = {
-	.allowed = "read pread64 write lseek close openat2 getdents64 fstat newfstatat statx "
-		   "readlinkat flistxattr fgetxattr "
-		   "brk munmap mremap madvise futex sigaltstack rt_sigreturn restart_syscall "
-		   "exit exit_group",
+	.allowed = HELPER_CALLS
+	"read pread64 write lseek close openat2 getdents64 fstat newfstatat statx "
+	"readlinkat flistxattr fgetxattr",
 	.rules = rules,
 	.rule_count = COUNT_OF(rules),
 };
-
-static int limit_resources(struct error *err)
-{
-	if (SANITIZED)
-		return 0;
-	if (setrlimit(RLIMIT_AS, &(struct rlimit){ MOST_MEMORY, MOST_MEMORY }) < 0 &&
-	    errno != EPERM)
-		return error_sys(err, "cannot limit the reader's memory");
-	return helper_close_log(err);
-}
 
 static int open_view(int process_fd, int image_fd, int userns_fd, struct jail_view *view,
 		     struct error *err)
@@ -64,20 +54,10 @@ int jail_enter_session(int process_fd, int image_fd, struct jail_view *view, str
 	AUTO_CLOSE int userns_fd = openat(outside_process, "ns/user", O_RDONLY | O_CLOEXEC);
 
 	if (open_view(outside_process, outside_image, userns_fd, view, err) < 0 ||
-	    limit_resources(err) < 0)
-		return -1;
-
-	/* This one stays open: closing it would unmount the root. */
-	int empty_fd = mount_new("tmpfs", NULL, MOUNT_INERT);
-	if (empty_fd < 0)
-		return error_sys(err, "cannot make an empty root");
-	if (user_namespace_enter(userns_fd, err) < 0)
-		return -1;
-	if (fchdir(empty_fd) < 0 || chroot(".") < 0)
-		return error_sys(err, "cannot enter an empty root");
-	if (capabilities_keep_only(capabilities, COUNT_OF(capabilities), err) < 0)
-		return -1;
-	if (helper_tie_to_manager(err) < 0)
+	    helper_give_up_resources(limits, err) < 0 || small_root_enter(NULL, 0, err) < 0 ||
+	    user_namespace_enter(userns_fd, err) < 0 ||
+	    capabilities_keep_only(capabilities, COUNT_OF(capabilities), err) < 0 ||
+	    helper_tie_to_manager(err) < 0)
 		return -1;
 	return syscall_filter_enter(&policy, 1, err);
 }
