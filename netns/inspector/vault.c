@@ -3,8 +3,6 @@
 #include <search.h>
 #include <string.h>
 
-#include "runtime/policy/request_scope.h"
-
 static void *secrets; /* a tree of tsearch() */
 
 _Static_assert(offsetof(struct inspector_secret, name) == 0, "a name can stand for its secret");
@@ -47,7 +45,7 @@ const char *vault_value(const char *name, const struct host_pattern *destination
 	for (size_t i = 0; secret && i < secret->host_count; i++) {
 		const struct host_pattern *host = &secret->hosts[i];
 
-		if (request_scope_covers(host, destination) &&
+		if (host_extent_covers(host, destination) &&
 		    (!host->port || host->port == destination->port))
 			return secret->value;
 	}

@@ -1,6 +1,6 @@
 #include "runtime/policy/budget.h"
 
-#include "runtime/policy/environment.h"
+#include "runtime/policy/limits.h"
 
 #define MILLION 1000000
 #define MOST_COST 100000000

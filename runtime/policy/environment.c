@@ -9,7 +9,6 @@
 
 #define LONGEST_IMAGE 512
 #define LONGEST_DESCRIPTION 4096
-#define LONGEST_LIFETIME_DAYS 3650
 
 static const char *const rootfs_modes[] = {
 	[ROOTFS_READ_ONLY] = "read-only",
@@ -75,24 +74,6 @@ static int read_volumes(json_t *value, void *whole, struct error *err)
 		return -1;
 	environment->volume_count = json_array_size(value);
 	return 0;
-}
-
-/* Some read 0 as "never" and some as "at once", so it is neither. */
-int field_lifetime(json_t *value, void *member, struct error *err)
-{
-	int64_t *ms = member;
-
-	if (field_duration(value, ms, err) < 0)
-		return -1;
-
-	/* To the nearest, so that the error of a binary fraction cannot add a millisecond. */
-	if (json_is_real(value))
-		*ms = ((int64_t)(json_real_value(value) * 2000) + 1) / 2;
-	if (*ms > 0 && *ms <= LONGEST_LIFETIME_DAYS * INT64_C(86400000))
-		return 0;
-	error_set(err, ERROR_INVALID, "the duration is too %s", *ms > 0 ? "long" : "short");
-	return error_remedy(err, "give one from 1ms to %dd, or leave it out",
-			    LONGEST_LIFETIME_DAYS);
 }
 
 static int read_exec(json_t *value, void *member, struct error *err)
@@ -240,13 +221,6 @@ static json_t *describe_variables(json_t *variables)
 	return take_ptr(&names);
 }
 
-static json_t *describe_lifetime(int64_t ms)
-{
-	if (ms % 1000)
-		return json_real((double)ms / 1000);
-	return ms ? json_integer(ms / 1000) : json_null();
-}
-
 json_t *environment_describe(const struct environment *environment)
 {
 	const struct {
@@ -260,8 +234,8 @@ json_t *environment_describe(const struct environment *environment)
 		{ "volumes",
 		  volume_mounts_describe(environment->volumes, environment->volume_count) },
 		{ "limits", limits_describe(&environment->limits) },
-		{ "ttl", describe_lifetime(environment->ttl_ms) },
-		{ "idle_timeout", describe_lifetime(environment->idle_timeout_ms) },
+		{ "ttl", json_from_duration(environment->ttl_ms) },
+		{ "idle_timeout", json_from_duration(environment->idle_timeout_ms) },
 		{ "locked", json_boolean(environment->locked) },
 		{ "exec", environment->exec == EXEC_ONCE
 				  ? json_string("once")
@@ -288,17 +262,13 @@ json_t *environment_canonical(const struct environment *environment)
 {
 	static const char *const as_written[] = { "name", "description", "labels", "image", "env" };
 	AUTO_JSON json_t *document = environment_describe(environment);
-	json_t *limits = json_object_get(document, "limits");
 
 	/* A default stays one: it may follow a caller's setting, or become a warning. */
 	if (json_is_null(json_object_get(environment->document, "scratch") ?: json_null()))
 		json_object_del(document, "scratch");
-	if (!environment->limits.memory.asked)
-		json_object_del(limits, "memory");
-	if (!environment->limits.millicpus.asked)
-		json_object_del(limits, "cpus");
-	if (!environment->limits.pids.asked)
-		json_object_del(limits, "pids");
+	if (json_object_set_new(document, "limits", limits_describe_asked(&environment->limits)) <
+	    0)
+		return NULL;
 
 	for (size_t i = 0; i < COUNT_OF(as_written); i++) {
 		json_t *value = json_object_get(environment->document, as_written[i]);

@@ -76,5 +76,3 @@ json_t *environment_describe(const struct environment *environment);
 
 /* The whole document, variables' values too, in one spelling however it was written. */
 json_t *environment_canonical(const struct environment *environment);
-
-field_reader field_lifetime; /* int64_t, in ms: a duration of more than 0 */

@@ -10,7 +10,6 @@
 #include "runtime/policy/environment_lock.h"
 #include "runtime/policy/hosted_form.h"
 #include "runtime/policy/network_settings.h"
-#include "runtime/policy/request_scope.h"
 
 /* Returns a new reference. `base` and `added` have the same type. NULL means no memory. */
 typedef json_t *merger(json_t *base, json_t *added);
@@ -45,19 +44,17 @@ static json_t *merge_keys(json_t *base, json_t *added, const struct rule *rules)
 	return take_ptr(&merged);
 }
 
-static json_t *merge_lists(json_t *base, json_t *added)
-{
-	AUTO_JSON json_t *merged = json_copy(added);
-
-	return json_array_extend(merged, base) < 0 ? NULL : take_ptr(&merged);
-}
-
 /* Commands run in order, and the request's may need the base's. */
 static json_t *merge_in_order(json_t *base, json_t *added)
 {
 	AUTO_JSON json_t *merged = json_copy(base);
 
 	return json_array_extend(merged, added) < 0 ? NULL : take_ptr(&merged);
+}
+
+static json_t *merge_lists(json_t *base, json_t *added)
+{
+	return merge_in_order(added, base);
 }
 
 static json_t *merge_packages(json_t *base, json_t *added)
@@ -129,7 +126,7 @@ static json_t *merge_network(json_t *base, json_t *added)
 static bool has_rule_for(const struct request_rules *rules, const struct host_pattern *host)
 {
 	for (size_t i = 0; i < rules->count; i++)
-		if (request_scope_same_host(&rules->items[i].host, host) &&
+		if (host_extent_equals(&rules->items[i].host, host) &&
 		    rules->items[i].host.port == host->port)
 			return true;
 	return false;

@@ -47,3 +47,8 @@ MUST_CHECK bool host_name_normalize(char out[HOST_NAME_SIZE], const char *name, 
 
 /* Resolvers read a name whose last label is a number as an address, in any of several bases. */
 bool host_name_is_numeric(const char *name);
+
+/* These compare the hosts that two entries stand for, and ignore ports. */
+bool host_extent_covers(const struct host_pattern *outer, const struct host_pattern *inner);
+bool host_extent_equals(const struct host_pattern *a, const struct host_pattern *b);
+bool host_extent_meets(const struct host_pattern *a, const struct host_pattern *b);

@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define LEAST_MEMORY (8 * MIB)
 #define LEAST_SPACE MIB
 #define MOST_BYTES (64 * 1024 * GIB)
 #define LEAST_HEADROOM (4 * MIB)
+#define LONGEST_LIFETIME_DAYS 3650
 
 /* The kernel's shortest quota is 1 ms in a period of 100. */
 #define LEAST_CPUS 0.01
@@ -110,9 +112,22 @@ int field_space(json_t *value, void *member, struct error *err)
 	return read_bytes(value, LEAST_SPACE, member, err);
 }
 
-static uint64_t larger(uint64_t a, uint64_t b)
+/* Some read 0 as "never" and some as "at once", so it is neither. */
+int field_lifetime(json_t *value, void *member, struct error *err)
 {
-	return a > b ? a : b;
+	int64_t *ms = member;
+
+	if (field_duration(value, ms, err) < 0)
+		return -1;
+
+	/* To the nearest, so that the error of a binary fraction cannot add a millisecond. */
+	if (json_is_real(value))
+		*ms = ((int64_t)(json_real_value(value) * 2000) + 1) / 2;
+	if (*ms > 0 && *ms <= LONGEST_LIFETIME_DAYS * INT64_C(86400000))
+		return 0;
+	error_set(err, ERROR_INVALID, "the duration is too %s", *ms > 0 ? "long" : "short");
+	return error_remedy(err, "give one from 1ms to %dd, or leave it out",
+			    LONGEST_LIFETIME_DAYS);
 }
 
 /* Scratch is memory. With a tenth left over, a full scratch is ENOSPC and `rm` can still run. */
@@ -120,14 +135,14 @@ int limits_fit_scratch(const struct limits *limits, uint64_t *scratch, struct er
 {
 	char asked[UNITS_TEXT_SIZE], limit[UNITS_TEXT_SIZE];
 	uint64_t memory = limits->memory.value;
-	uint64_t most = memory - larger(memory / 10, LEAST_HEADROOM);
+	uint64_t most = memory - MAX(memory / 10, LEAST_HEADROOM);
 
 	if (*scratch == 0)
 		*scratch = memory / 2;
 	if (*scratch <= most)
 		return 0;
 
-	uint64_t needed = *scratch + larger(*scratch / 9 + 1, LEAST_HEADROOM);
+	uint64_t needed = *scratch + MAX(*scratch / 9 + 1, LEAST_HEADROOM);
 
 	error_set(err, ERROR_INVALID,
 		  "scratch: %s counts against memory, and leaves too little of the %slimit of %s",
@@ -150,4 +165,17 @@ json_t *limits_describe(const struct limits *limits)
 		cpus = json_integer(millicpus / 1000);
 	return json_pack("{sI so sI}", "memory", (json_int_t)limits->memory.value, "cpus", cpus,
 			 "pids", (json_int_t)limits->pids.value);
+}
+
+json_t *limits_describe_asked(const struct limits *limits)
+{
+	json_t *asked = limits_describe(limits);
+
+	if (!limits->memory.asked)
+		json_object_del(asked, "memory");
+	if (!limits->millicpus.asked)
+		json_object_del(asked, "cpus");
+	if (!limits->pids.asked)
+		json_object_del(asked, "pids");
+	return asked;
 }

@@ -1,4 +1,4 @@
-/* How much of the host a session may use: the `limits` and `scratch` keys of an environment. */
+/* How much of the host a session may use: its limits, its scratch and its time. */
 #pragma once
 
 #include "runtime/base/fields.h"
@@ -18,8 +18,9 @@ struct limits {
 
 #define LIMITS_DEFAULT ((struct limits){ .memory = { .value = GIB }, .pids = { .value = 1024 } })
 
-field_reader field_limits; /* struct limits */
-field_reader field_space;  /* uint64_t: the bytes of scratch or of a volume, never 0 */
+field_reader field_limits;   /* struct limits */
+field_reader field_space;    /* uint64_t: the bytes of scratch or of a volume, never 0 */
+field_reader field_lifetime; /* int64_t, in ms: a duration of more than 0 */
 
 /* Gives a `*scratch` of 0 its default, and refuses one that leaves too little memory. */
 MUST_CHECK int limits_fit_scratch(const struct limits *limits, uint64_t *scratch,
@@ -27,5 +28,8 @@ MUST_CHECK int limits_fit_scratch(const struct limits *limits, uint64_t *scratch
 
 /* {memory, cpus, pids}; cpus is null when there is no ceiling. */
 json_t *limits_describe(const struct limits *limits);
+
+/* The same, without the defaults. */
+json_t *limits_describe_asked(const struct limits *limits);
 
 field_reader field_number; /* double: a number, or the text of one as a flag gives it */

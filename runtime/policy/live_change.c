@@ -1,9 +1,5 @@
 #include "runtime/policy/live_change.h"
 
-#include <string.h>
-#include <sys/param.h>
-
-#include "runtime/policy/address.h"
 #include "runtime/policy/network_settings.h"
 
 void live_change_clear(struct live_change *change)
@@ -42,27 +38,6 @@ static int note(struct live_change *change, const struct host_pattern *host, boo
 	return 0;
 }
 
-static bool is_below(const struct host_pattern *name, const struct host_pattern *wildcard)
-{
-	size_t length = strlen(name->name), suffix = strlen(wildcard->name);
-
-	return wildcard->kind == PATTERN_WILDCARD && length > suffix &&
-	       name->name[length - suffix - 1] == '.' &&
-	       strcmp(name->name + length - suffix, wildcard->name) == 0;
-}
-
-static bool share_a_host(const struct host_pattern *a, const struct host_pattern *b)
-{
-	if (a->kind == PATTERN_ANY || b->kind == PATTERN_ANY)
-		return true;
-	if (a->kind == PATTERN_NETWORK || b->kind == PATTERN_NETWORK)
-		return a->kind == b->kind &&
-		       !((a->address ^ b->address) &
-			 address_mask(MIN(a->prefix_length, b->prefix_length)));
-	return (a->kind == b->kind && strcmp(a->name, b->name) == 0) || is_below(a, b) ||
-	       is_below(b, a);
-}
-
 /* Whether denying `denied` would take anything from an entry of `side`. */
 static bool meets(const struct allowlist *list, enum list_side side,
 		  const struct host_pattern *denied)
@@ -72,7 +47,7 @@ static bool meets(const struct allowlist *list, enum list_side side,
 
 		if ((entry->udp || !denied->udp) &&
 		    (!entry->port || !denied->port || entry->port == denied->port) &&
-		    share_a_host(entry, denied))
+		    host_extent_meets(entry, denied))
 			return true;
 	}
 	return false;

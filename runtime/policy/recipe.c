@@ -1,6 +1,6 @@
 #include "runtime/policy/recipe.h"
 
-#include "runtime/policy/environment.h"
+#include "runtime/policy/named_values.h"
 #include "runtime/policy/network_settings.h"
 #include "runtime/policy/packages.h"
 
@@ -99,19 +99,6 @@ static json_t *describe_hosts(const struct recipe *recipe)
 	return recipe->allow ? allowlist_describe(recipe->allow, LIST_ALLOW) : json_array();
 }
 
-static json_t *describe_limits(const struct limits *limits)
-{
-	json_t *asked = limits_describe(limits);
-
-	if (!limits->memory.asked)
-		json_object_del(asked, "memory");
-	if (!limits->millicpus.asked)
-		json_object_del(asked, "cpus");
-	if (!limits->pids.asked)
-		json_object_del(asked, "pids");
-	return asked;
-}
-
 static json_t *describe_build(const struct recipe *recipe, bool with_variables)
 {
 	AUTO_JSON json_t *build = json_object();
@@ -119,7 +106,7 @@ static json_t *describe_build(const struct recipe *recipe, bool with_variables)
 	if (set_unless_empty(build, "allow", describe_hosts(recipe)) < 0 ||
 	    set_unless_empty(build, "env", or_null(with_variables ? recipe->env : NULL)) < 0 ||
 	    set_unless_empty(build, "prepare", or_null(recipe->prepare)) < 0 ||
-	    set_unless_empty(build, "limits", describe_limits(&recipe->limits)) < 0 ||
+	    set_unless_empty(build, "limits", limits_describe_asked(&recipe->limits)) < 0 ||
 	    set_unless_empty(build, "scratch", json_integer(recipe->scratch)) < 0 ||
 	    set_unless_empty(build, "timeout", json_from_duration(recipe->timeout_ms)) < 0)
 		return NULL;

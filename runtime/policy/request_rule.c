@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "runtime/policy/request_path.h"
-#include "runtime/policy/request_scope.h"
 
 #define MAX_ITEMS 256
 #define LONGEST_METHOD 32
@@ -144,7 +143,7 @@ static int check_room(const struct request_rules *rules, const struct request_ru
 	for (size_t i = 0; i < rules->count; i++) {
 		const struct request_rule *other = &rules->items[i];
 
-		if (!request_scope_same_host(&other->host, &rule->host))
+		if (!host_extent_equals(&other->host, &rule->host))
 			continue;
 		if (other->host.port == rule->host.port &&
 		    is_same_list(other->methods, rule->methods) &&

@@ -5,34 +5,6 @@
 
 #include "runtime/policy/request_path.h"
 
-static bool is_below(const char *name, const char *suffix)
-{
-	size_t length = strlen(name), tail = strlen(suffix);
-
-	return length > tail && name[length - tail - 1] == '.' &&
-	       strcmp(name + length - tail, suffix) == 0;
-}
-
-bool request_scope_covers(const struct host_pattern *outer, const struct host_pattern *inner)
-{
-	if (outer->kind == PATTERN_ANY)
-		return true;
-	if (outer->kind == PATTERN_NETWORK)
-		return inner->kind == PATTERN_NETWORK &&
-		       inner->prefix_length >= outer->prefix_length &&
-		       (uint64_t)(inner->address ^ outer->address) >> (32 - outer->prefix_length) ==
-			       0;
-	if (inner->kind != PATTERN_NAME && inner->kind != PATTERN_WILDCARD)
-		return false;
-	return (inner->kind == outer->kind && strcmp(inner->name, outer->name) == 0) ||
-	       (outer->kind == PATTERN_WILDCARD && is_below(inner->name, outer->name));
-}
-
-bool request_scope_same_host(const struct host_pattern *a, const struct host_pattern *b)
-{
-	return a->kind == b->kind && request_scope_covers(a, b) && request_scope_covers(b, a);
-}
-
 bool request_scope_destination(struct host_pattern *out, const char *host, uint16_t port)
 {
 	struct in_addr address;
@@ -67,8 +39,7 @@ static const struct host_pattern *narrowest(const struct request_rules *rules,
 		const struct host_pattern *entry = &rules->items[i].host;
 
 		if ((!needs_address || entry->kind == PATTERN_NETWORK) &&
-		    request_scope_covers(entry, host) &&
-		    (!best || request_scope_covers(best, entry)))
+		    host_extent_covers(entry, host) && (!best || host_extent_covers(best, entry)))
 			best = entry;
 	}
 	return best;
@@ -83,7 +54,7 @@ bool request_scope_refuses_address(const struct request_rules *rules,
 static bool applies(const struct request_rule *rule, const struct host_pattern *entry,
 		    uint16_t port)
 {
-	return request_scope_same_host(&rule->host, entry) &&
+	return host_extent_equals(&rule->host, entry) &&
 	       (!rule->host.port || rule->host.port == port);
 }
 
@@ -92,7 +63,7 @@ static bool is_restricted(const struct request_rules *rules, const struct host_p
 {
 	for (size_t i = 0; i < rules->count; i++)
 		if (!request_rule_is_open(&rules->items[i]) &&
-		    request_scope_covers(&rules->items[i].host, host))
+		    host_extent_covers(&rules->items[i].host, host))
 			return true;
 	return host->kind == PATTERN_NETWORK && request_scope_guards_names(rules);
 }

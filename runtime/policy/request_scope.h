@@ -6,10 +6,6 @@
 
 #include "runtime/policy/request_rule.h"
 
-/* These two ignore ports. */
-bool request_scope_same_host(const struct host_pattern *a, const struct host_pattern *b);
-bool request_scope_covers(const struct host_pattern *outer, const struct host_pattern *inner);
-
 /* The name or dotted address that a connection was made to. False if it is neither. */
 MUST_CHECK bool request_scope_destination(struct host_pattern *out, const char *host,
 					  uint16_t port);
