@@ -120,7 +120,10 @@ static void finish(void *context)
 	struct session *session = exec->session;
 	bool ends_session = exec->ends_session;
 
-	exec_outcome_settle(exec);
+	if (exec->background)
+		exec_background_settle(exec);
+	else
+		exec_outcome_settle(exec);
 	stop_counting(exec);
 	if (exec->background) {
 		exec_attachments_finish(exec);

@@ -2,9 +2,11 @@
 
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
+#include "runtime/manager/exec_outcome.h"
 #include "runtime/manager/exec_state.h"
 #include "runtime/manager/init_link.h"
 #include "runtime/manager/schema.h"
+#include "runtime/manager/session_record.h"
 
 /* Of each session's finished commands. */
 #define OUTPUTS_KEPT 16
@@ -103,15 +105,30 @@ static void forget_oldest_output(struct session *session)
 		exec_free(oldest);
 }
 
+static int write_result(void *context, struct error *err)
+{
+	struct exec *exec = context;
+
+	exec_outcome_settle(exec);
+	return database_run(exec->session->manager->database, err,
+			    "UPDATE execs SET result = ? WHERE id = ?", AS_JSON(exec->result),
+			    AS_TEXT(exec->id));
+}
+
+void exec_background_settle(struct exec *exec)
+{
+	struct error err;
+
+	if (session_record_together(exec->session, write_result, exec, &err) < 0)
+		log_error(&err);
+	if (!exec->result)
+		exec_outcome_settle(exec);
+}
+
 void exec_background_finish(struct exec *exec)
 {
 	struct session *session = exec->session;
-	struct error err;
 
-	if (database_run(session->manager->database, &err,
-			 "UPDATE execs SET result = ? WHERE id = ?", AS_JSON(exec->result),
-			 AS_TEXT(exec->id)) < 0)
-		log_error(&err);
 	release_socket(session, exec->id);
 	TAILQ_REMOVE(&session->execs, exec, entry);
 	TAILQ_INSERT_TAIL(&session->execs, exec, entry);

@@ -16,7 +16,10 @@ json_t *exec_background_show(struct manager *manager, const char *session, const
 MUST_CHECK int exec_background_store(const struct exec *exec, const json_t *argv,
 				     struct error *err);
 
-/* Stores the result, and forgets the output of the oldest finished command if there are many. */
+/* Makes its result, and stores that with its event. */
+void exec_background_settle(struct exec *exec);
+
+/* Releases its socket, and forgets the oldest finished command's output if there are many. */
 void exec_background_finish(struct exec *exec);
 
 /* After a restart: first all that were running, then each one's socket, then those with none. */

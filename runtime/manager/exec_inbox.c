@@ -84,12 +84,27 @@ static bool hear(struct exec *exec, const struct message *message, const union p
 	}
 }
 
+/*
+ * A background command's status is left in the socket, which init holds until the result is stored.
+ * If we die before that, the next manager reads it again.
+ */
+static int receive(const struct exec *exec, struct message *message)
+{
+	if (!exec->background)
+		return message_receive(exec->fd, message, MSG_DONTWAIT);
+
+	int received = message_receive(exec->fd, message, MSG_DONTWAIT | MSG_PEEK);
+	if (received <= 0 || message->type == EXEC_EXITED)
+		return received;
+	return message_receive(exec->fd, message, MSG_DONTWAIT);
+}
+
 /* Returns whether there was a message, and another may follow. */
 static bool read_one(struct exec *exec)
 {
 	static union payload payload;
 	struct message message = { .payload = &payload, .length = sizeof(payload) };
-	int received = message_receive(exec->fd, &message, MSG_DONTWAIT);
+	int received = receive(exec, &message);
 
 	if (received < 0 && errno == EAGAIN)
 		return false;

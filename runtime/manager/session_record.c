@@ -197,6 +197,20 @@ int session_record_running(struct session *session, struct error *err)
 		AS_WHOLE(clock_wall_ms()), AS_TEXT(settings), AS_TEXT(session->id));
 }
 
+int session_record_together(struct session *session, int (*write)(void *context, struct error *err),
+			    void *context, struct error *err)
+{
+	struct database *database = session->manager->database;
+	int64_t last_seq = session->last_seq;
+
+	if (database_begin_unsynced(database, err) < 0)
+		return -1;
+	if (database_end(database, write(context, err), err) == 0)
+		return 0;
+	session->last_seq = last_seq;
+	return -1;
+}
+
 int session_record_ended(const struct session *session, struct error *err)
 {
 	struct database *database = session->manager->database;

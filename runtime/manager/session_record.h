@@ -26,5 +26,10 @@ MUST_CHECK int session_record_starting(const struct session *session, struct err
 MUST_CHECK int session_record_prepare(struct session *session, struct error *err);
 MUST_CHECK int session_record_running(struct session *session, struct error *err);
 
+/* Keeps all that `write` stores, records and events, or none: a crash cannot part them. */
+MUST_CHECK int session_record_together(struct session *session,
+				       int (*write)(void *context, struct error *err),
+				       void *context, struct error *err);
+
 /* A session that never ran leaves no record. */
 MUST_CHECK int session_record_ended(const struct session *session, struct error *err);

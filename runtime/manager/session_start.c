@@ -45,16 +45,23 @@ static void favour_init(const struct session *session)
 		setpriority(PRIO_PROCESS, session->pid, PRIO_MIN);
 }
 
-static int become_running(struct session *session, struct error *err)
+static int write_start(void *context, struct error *err)
 {
+	struct session *session = context;
 	const struct environment *environment = session->environment;
 
-	if (session_record_running(session, err) < 0 ||
-	    events_record(session, &session->creator, "session.created",
-			  json_pack("{ss ss so}", "image", environment->image ?: "", "image_digest",
-				    session->image.digest, "allow",
-				    first_allow_entries(environment->network)),
-			  err) < 0)
+	if (session_record_running(session, err) < 0)
+		return -1;
+	return events_record(session, &session->creator, "session.created",
+			     json_pack("{ss ss so}", "image", environment->image ?: "",
+				       "image_digest", session->image.digest, "allow",
+				       first_allow_entries(environment->network)),
+			     err);
+}
+
+static int become_running(struct session *session, struct error *err)
+{
+	if (session_record_together(session, write_start, session, err) < 0)
 		return -1;
 	session->has_run = true;
 	if ((!session->transient && init_link_tell(session, INIT_KEEP, NULL, err) < 0) ||

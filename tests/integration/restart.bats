@@ -94,6 +94,47 @@ cgroups_of() {
 	assert_json '.exit_code == 124' "$(api GET "/v1/sessions/$id/execs/$timed?wait=true")"
 }
 
+# refuse WHEN: that statement fails from now on, as if the manager had died just before it.
+refuse() {
+	in_database "CREATE TRIGGER refuse_$1 BEFORE $* BEGIN SELECT raise(ABORT, 'refused'); END"
+}
+
+@test "a background command's status is not lost with a manager that had just heard it" {
+	local id command gateway
+	id=$(sessionctl create --image busybox)
+	command=$(sessionctl exec -d "$id" sh -c 'until test -e go; do sleep 0.02; done; exit 9')
+	gateway=$(gateway_pid)
+
+	# The manager awaits the gateway's word before it stores a result.
+	kill -STOP "$gateway"
+	nsenter -t "$(field "$id" pid)" -U -m touch /scratch/go
+	eventually not pgrep -x session-monitor -P "$(field "$id" pid)"
+	api GET /healthz
+	kill_manager
+	gone "$gateway" || kill -KILL "$gateway" || :
+	start_manager
+	assert_json '.exit_code == 9' "$(api GET "/v1/sessions/$id/execs/$command?wait=true")"
+}
+
+@test "a start and a background command's exit are logged once, and only with their records" {
+	local id command
+	id=$(sessionctl create --image busybox)
+	refuse UPDATE ON execs
+	command=$(sessionctl exec -d "$id" true)
+	api GET "/v1/sessions/$id/execs/$command?wait=true"
+	refuse INSERT ON events
+	refuse DELETE ON sessions
+	not sessionctl create --image busybox
+	kill_manager
+	in_database 'DROP TRIGGER refuse_UPDATE; DROP TRIGGER refuse_INSERT; DROP TRIGGER refuse_DELETE'
+
+	start_manager
+	api GET "/v1/sessions/$id/execs/$command?wait=true"
+	assert_json 'map(select(.type == "exec.exited")) | length == 1' \
+		"$(sessionctl events --json "$id" | jq -s .)"
+	prints "$id" jq -r '.[].id' < <(sessionctl ls -a --json)
+}
+
 @test "a foreground command, and a session of run, end with the manager" {
 	local id
 	id=$(sessionctl create --image busybox)
