@@ -2,7 +2,8 @@
 # make SANITIZE=1   the same under ASan and UBSan, in build/asan/
 # make install      honours PREFIX and DESTDIR
 # make deb          the Debian packages, in build/deb/
-# make test | lint | fuzz | test-vm | test-package | test-cluster | bench     see docs/development.md
+# make test | lint | fuzz | test-vm | test-package | test-cluster | test-protections | bench
+#                   see docs/development.md
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -73,6 +74,7 @@ PROGRAMS := sessiond sessionctl sessionctl-full session-init session-gateway ses
 	session-fetch session-front session-inspector session-pull session-snapshot
 
 .PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm test-cluster bench cflags
+.PHONY: test-protections
 .SECONDEXPANSION:
 
 # Naming these keeps make from taking them for intermediate files, which it deletes or skips.
@@ -161,6 +163,10 @@ test-cluster: all
 	scripts/install-packages testnet test cluster
 	tests/lib/cache-cluster-tools
 	BUILD=$(BUILD) TEST_FILE_TIMEOUT=900 tests/integration/run tests/cluster/*.bats
+
+test-protections:
+	scripts/install-packages build testnet test
+	tests/protections/run
 
 bench: all tools
 	tests/bench/run
