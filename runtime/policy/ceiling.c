@@ -48,11 +48,18 @@ json_t *ceiling_describe(const struct allowlist *ceiling)
 			 allowlist_describe(ceiling, LIST_DENY));
 }
 
-static int check_mount(const struct host_mount *mount, const struct environment *trusted,
+static int check_mount(struct host_mount *mount, const struct environment *trusted,
 		       struct error *err)
 {
-	if (trusted && host_mounts_cover(trusted->mounts, trusted->mount_count, mount))
+	const struct host_mount widest = { .source = mount->source,
+					   .target = mount->target,
+					   .mode = MOUNT_RW };
+
+	if (trusted && host_mounts_cover(trusted->mounts, trusted->mount_count, mount)) {
+		mount->offered_rw =
+			host_mounts_cover(trusted->mounts, trusted->mount_count, &widest);
 		return 0;
+	}
 	error_set(err, ERROR_FORBIDDEN,
 		  "mounts: only the operator can mount a host path such as \"%.200s\"",
 		  mount->source);

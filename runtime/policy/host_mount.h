@@ -15,6 +15,7 @@ struct host_mount {
 	const char *source; /* absolute */
 	const char *target; /* absolute, with no ".", ".." or empty component; not "/" */
 	enum mount_mode mode;
+	bool offered_rw; /* by the operator, so others may write there whatever `mode` is */
 };
 
 /* Returns the mounts in `list`, parents before their children. Sources are borrowed from it. */

@@ -28,10 +28,13 @@ static bool is_writable_source(const struct environment *environment, const stru
 {
 	struct stat source;
 
-	for (size_t i = 0; i < environment->mount_count; i++)
-		if (environment->mounts[i].mode == MOUNT_RW &&
-		    stat(environment->mounts[i].source, &source) == 0 && is_same(&source, folder))
+	for (size_t i = 0; i < environment->mount_count; i++) {
+		const struct host_mount *mount = &environment->mounts[i];
+
+		if ((mount->mode == MOUNT_RW || mount->offered_rw) &&
+		    stat(mount->source, &source) == 0 && is_same(&source, folder))
 			return true;
+	}
 	return false;
 }
 

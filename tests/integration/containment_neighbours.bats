@@ -59,6 +59,23 @@ os.system("sleep 3001")'
 	assert_json '.stdout == ""'
 }
 
+@test "a tenant cannot use a planted link by asking for less than the operator offers" {
+	local dir=$BATS_TEST_TMPDIR token request
+	mkdir -p "$dir"/{project/data,secret}
+	echo hidden >"$dir/secret/file"
+	api PUT /v1/environments/shared -f -d "{\"image\": \"busybox\", \"mounts\": [
+		{\"source\": \"$dir/project\", \"target\": \"/w\", \"mode\": \"rw\"},
+		{\"source\": \"$dir/project/data\", \"target\": \"/in\"}]}"
+	token=$(add_tenant planter)
+	request="{\"session\": {\"environment\": \"shared\", \"mounts\": [{\"source\": \"$dir/project\",
+		\"target\": \"/w\", \"mode\": \"ro\"}]}, \"exec\": {\"argv\": [\"cat\", \"/in/file\"]}}"
+	gets 200 "$token" POST /v1/run -d "$request"
+	gets 200 "$token" POST /v1/run -d '{"session": {"environment": "shared"},
+		"exec": {"argv": ["sh", "-c", "mv /w/data /w/aside && ln -s ../secret /w/data"]}}'
+	gets 403 "$token" POST /v1/run -d "$request"
+	assert_output --partial 'which a session could have made'
+}
+
 @test "another user of the host reaches neither the manager nor a session" {
 	needs_root "it changes between users"
 	local root=$SESSIONCTL_ROOT init
