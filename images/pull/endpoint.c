@@ -4,6 +4,7 @@
 #include <curl/curl.h>
 #include <string.h>
 
+#include "runtime/base/embedded_address.h"
 #include "runtime/policy/address.h"
 
 #define MAX_URL 32768
@@ -30,7 +31,7 @@ static bool has_part(CURLU *url, CURLUPart which)
 
 struct in6_addr endpoint_map_ipv4(struct in_addr address)
 {
-	return (struct in6_addr){ .s6_addr32 = { 0, 0, htonl(0xffff), address.s_addr } };
+	return address_from_ipv4(ntohl(address.s_addr));
 }
 
 static bool read_host(char *host, struct endpoint *out)

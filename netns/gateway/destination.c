@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 
-#include "netns/gateway/ip_address.h"
+#include "runtime/base/embedded_address.h"
 #include "runtime/base/text.h"
 #include "runtime/confine/host_route.h"
 #include "runtime/policy/endpoint.h"
@@ -23,7 +23,7 @@ struct destination destination_of(const struct session *session, uint32_t addres
 /* The host's own address is never just "unlisted", or it would be asked about, and suggested. */
 static enum verdict check_address(const struct allowlist *policy, const struct destination *to)
 {
-	struct in6_addr address = ip_address_from_ipv4(to->address);
+	struct in6_addr address = address_from_ipv4(to->address);
 	bool is_local = host_route_is_local(&address);
 	enum verdict verdict =
 		allowlist_check_address(policy, to->address, destination_service(to), is_local);
@@ -75,7 +75,7 @@ const char *destination_review(const struct session *session, const struct desti
 	if (reason || IN6_IS_ADDR_UNSPECIFIED(peer))
 		return reason;
 
-	const struct in6_addr loopback = ip_address_from_ipv4(INADDR_LOOPBACK);
+	const struct in6_addr loopback = address_from_ipv4(INADDR_LOOPBACK);
 	if (IN6_ARE_ADDR_EQUAL(peer, &loopback) && destination_mock(session, to))
 		return NULL;
 

@@ -11,6 +11,7 @@
 #include "netns/gateway/recent_lookups.h"
 #include "netns/gateway/tunnel.h"
 #include "netns/watch.h"
+#include "runtime/base/embedded_address.h"
 #include "runtime/base/text.h"
 #include "runtime/confine/host_route.h"
 
@@ -319,7 +320,7 @@ struct dial *dial_start(struct session *session, const struct destination *to,
 		dial->attempts[i] = (struct attempt){ .dial = dial, .fd = -1 };
 	if (!to->named || mock_port)
 		dial->found.addresses[dial->found.count++] =
-			ip_address_from_ipv4(mock_port ? INADDR_LOOPBACK : to->address);
+			address_from_ipv4(mock_port ? INADDR_LOOPBACK : to->address);
 	if (!dial->stagger || !dial->deadline || watch_for_ms(dial->deadline, DEADLINE_MS) < 0) {
 		dial_free(dial);
 		return NULL;

@@ -10,11 +10,6 @@ union socket_address {
 	struct sockaddr_in6 ipv6;
 };
 
-struct in6_addr ip_address_from_ipv4(uint32_t host_order)
-{
-	return (struct in6_addr){ .s6_addr32 = { 0, 0, htonl(0xffff), htonl(host_order) } };
-}
-
 /* A mapped address becomes an AF_INET one. Returns its length. */
 static socklen_t to_socket(const struct in6_addr *address, uint16_t port, union socket_address *out)
 {

@@ -4,8 +4,6 @@
 #include <netinet/in.h>
 #include <stdint.h>
 
-struct in6_addr ip_address_from_ipv4(uint32_t host_order);
-
 /* Starts connecting a new, non-blocking socket of `type`, and returns it. Sets errno. */
 int ip_address_connect(const struct in6_addr *address, uint16_t port, int type);
 

@@ -10,8 +10,8 @@
 #include <netdb.h>
 #include <sys/param.h>
 
-#include "netns/gateway/ip_address.h"
 #include "netns/watch.h"
+#include "runtime/base/embedded_address.h"
 
 #define FIRST_TIMEOUT_MS 2000
 #define TRIES 2
@@ -92,7 +92,7 @@ static void add_address(struct lookup_result *result, const struct sockaddr *any
 		return;
 	if (any->sa_family == AF_INET)
 		result->addresses[result->count++] =
-			ip_address_from_ipv4(ntohl(ipv4->sin_addr.s_addr));
+			address_from_ipv4(ntohl(ipv4->sin_addr.s_addr));
 	else if (any->sa_family == AF_INET6)
 		result->addresses[result->count++] = ipv6->sin6_addr;
 }

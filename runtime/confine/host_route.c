@@ -70,7 +70,10 @@ bool host_route_is_local(const struct in6_addr *address)
 
 	if (is_routed_locally(address))
 		return true;
-	return !IN6_IS_ADDR_V4MAPPED(address) && address_embedded(address, &ipv4) &&
-	       is_routed_locally(
-		       &(struct in6_addr){ .s6_addr32 = { 0, 0, htonl(0xffff), htonl(ipv4) } });
+	if (IN6_IS_ADDR_V4MAPPED(address) || !address_embedded(address, &ipv4))
+		return false;
+
+	const struct in6_addr inside = address_from_ipv4(ipv4);
+
+	return is_routed_locally(&inside);
 }
