@@ -29,7 +29,6 @@
 #include "runtime/sandbox/mount_point.h"
 #include "runtime/sandbox/procfs.h"
 #include "runtime/sandbox/view_mounts.h"
-#include "runtime/sandbox/working_dir.h"
 
 /* The inodes that we use ourselves, with the most mounts. */
 #define OWN_INODES 512
@@ -222,6 +221,18 @@ static int provide_folders(const struct build *build, struct error *err)
 	return 0;
 }
 
+/*
+ * As docker does, before any host path is mounted. If it cannot be made the session still starts,
+ * since a command can name another, and one that does not is told why.
+ */
+static void provide_working_dir(int root_fd, const char *path)
+{
+	struct error ignored;
+	int fd = path && *path == '/' ? mount_point_open(root_fd, path, true, &ignored) : -1;
+
+	close_fd(&fd);
+}
+
 static int attach_host_trees(const struct build *build, bool *writes_as_root, struct error *err)
 {
 	const struct environment *environment = build->options->environment;
@@ -309,7 +320,7 @@ int rootfs_enter(const struct sandbox_options *options, int proc_fd, int userns_
 	    provide_folders(&build, err) < 0 ||
 	    devices_mount(build.scratch_fd, build.root_fd, options->first_id, err) < 0)
 		return -1;
-	working_dir_provide(build.root_fd, options->working_dir);
+	provide_working_dir(build.root_fd, options->working_dir);
 	if (attach_host_trees(&build, writes_as_root, err) < 0 || attach_volumes(&build, err) < 0 ||
 	    procfs_mount(proc_fd, build.scratch_fd, build.root_fd, err) < 0)
 		return -1;

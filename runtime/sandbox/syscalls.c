@@ -14,8 +14,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#define INT_BITS 0xffffffffU
-
 #define NAMESPACES                                                                                 \
 	(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | \
 	 CLONE_NEWCGROUP)
@@ -66,37 +64,12 @@ static const char ordinary_calls[] =
 	"mq_getsetattr mq_notify mq_open mq_timedreceive mq_timedsend mq_unlink msgctl msgget "
 	"msgrcv msgsnd semctl semget semop semtimedop shmat shmctl shmdt shmget";
 
-#define ALLOW_IF(call, argument, value)                                                            \
-	{                                                                                          \
-		call, 0,                                                                           \
-		{                                                                                  \
-			{                                                                          \
-				argument, INT_BITS, value                                          \
-			}                                                                          \
-		}                                                                                  \
-	}
-#define ALLOW_WITHOUT(call, argument, bits)                                                        \
-	{                                                                                          \
-		call, 0,                                                                           \
-		{                                                                                  \
-			{                                                                          \
-				argument, bits, 0                                                  \
-			}                                                                          \
-		}                                                                                  \
-	}
-#define REFUSE_WITH(call, argument, bit)                                                           \
-	{                                                                                          \
-		call, EPERM,                                                                       \
-		{                                                                                  \
-			{                                                                          \
-				argument, bit, bit                                                 \
-			}                                                                          \
-		}                                                                                  \
-	}
-#define REFUSE(call)                                                                               \
-	{                                                                                          \
-		.name = (call), .errnum = EPERM                                                    \
-	}
+/* clang-format off */
+#define ALLOW_IF(call, argument, value) { call, 0, { ARGUMENT_IS(argument, value) } }
+#define ALLOW_WITHOUT(call, argument, bits) { call, 0, { { argument, bits, 0 } } }
+#define REFUSE_WITH(call, argument, bit) { call, EPERM, { { argument, bit, bit } } }
+#define REFUSE(call) { .name = (call), .errnum = EPERM }
+/* clang-format on */
 
 static const struct syscall_rule ordinary_rules[] = {
 	ALLOW_WITHOUT("clone", 0, NAMESPACES),
@@ -122,8 +95,8 @@ static const struct syscall_rule ordinary_rules[] = {
 	REFUSE("sethostname"),
 	REFUSE("setns"),
 	REFUSE("umount2"),
-	{ "socket", EAFNOSUPPORT, { { 0, INT_BITS, AF_PACKET } } },
-	{ "socket", EAFNOSUPPORT, { { 0, INT_BITS, AF_VSOCK } } },
+	{ "socket", EAFNOSUPPORT, { ARGUMENT_IS(0, AF_PACKET) } },
+	{ "socket", EAFNOSUPPORT, { ARGUMENT_IS(0, AF_VSOCK) } },
 
 	/* ping and traceroute, whose refusal the packet filter would give anyway. */
 	{ "socket", EPERM, { ARGUMENT_IS(0, AF_INET), SOCKET_TYPE_IS(SOCK_RAW) } },
@@ -135,7 +108,7 @@ static const struct syscall_rule ordinary_rules[] = {
 	/* libaudit, in useradd and su, gives up on any other error. */
 	{ "socket",
 	  EPROTONOSUPPORT,
-	  { { 0, INT_BITS, AF_NETLINK }, { 2, INT_BITS, NETLINK_AUDIT } } },
+	  { ARGUMENT_IS(0, AF_NETLINK), ARGUMENT_IS(2, NETLINK_AUDIT) } },
 };
 
 #define INIT_PID 1
