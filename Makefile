@@ -168,6 +168,17 @@ test-protections:
 	scripts/install-packages build testnet test
 	tests/protections/run
 
+KILLS ?= 1000
+SESSIONS ?= 50000
+LOAD = BUILD=$(BUILD) TEST_FILE_TIMEOUT=86400 tests/integration/run
+
+.PHONY: test-kills test-soak
+test-kills: all
+	KILLS=$(KILLS) $(LOAD) -f '^after each kill' tests/integration/load.bats
+
+test-soak: all
+	SESSIONS=$(SESSIONS) $(LOAD) -f '^a soak' tests/integration/load.bats
+
 bench: all tools
 	tests/bench/run
 
