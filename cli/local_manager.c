@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 
 #include "cli/client/transport.h"
-#include "cli/client/variable.h"
 #include "runtime/base/default_root.h"
 #include "runtime/base/file.h"
 #include "runtime/base/process.h"
@@ -32,10 +31,11 @@ static int join(char root[PATH_MAX], const char *folder, const char *rest, struc
 
 int local_manager_find_root(const char *chosen, char root[PATH_MAX], struct error *err)
 {
-	if (!chosen)
-		chosen = variable_get("SESSIONCTL_ROOT");
-	if (!chosen)
-		return default_root_find(root, err);
+	char fallback[PATH_MAX];
+
+	if (!chosen && default_root_find(fallback, err) < 0)
+		return -1;
+	chosen = chosen ?: fallback;
 	if (chosen[0] == '/')
 		return join(root, "", chosen + 1, err);
 

@@ -1,4 +1,4 @@
-/* Where the calling user's manager keeps its state, unless it is told otherwise. */
+/* The state directory when no option names one: SESSIONCTL_ROOT as written, or the user's own. */
 #pragma once
 
 #include <limits.h>
