@@ -37,18 +37,6 @@ int call_query_number(const struct call *call, const char *key, int64_t *out, st
 	return text && call_parse_number(text, out, err) < 0 ? error_prefix(err, "%s", key) : 0;
 }
 
-int call_page(const struct call *call, struct page *page, struct error *err)
-{
-	int64_t limit = PAGE_DEFAULT_LIMIT;
-
-	if (call_query_number(call, "limit", &limit, err) < 0)
-		return -1;
-	*page = (struct page){ .after = call_query(call, "page"), .limit = limit };
-	if (limit < 1 || limit > PAGE_MAX_LIMIT)
-		return error_set(err, ERROR_INVALID, "limit: expected 1 to %d", PAGE_MAX_LIMIT);
-	return 0;
-}
-
 int call_event_start(const struct call *call, int64_t *after, struct error *err)
 {
 	int64_t asked = 0, page = 0;

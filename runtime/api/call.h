@@ -19,8 +19,10 @@ struct call {
 	const struct route *route;
 	struct target target;
 	const char *operands[TARGET_MAX_OPERANDS];
-	json_t *body; /* an object, unless the route reads the body itself */
-	void *state;  /* from call_defer() */
+	struct page page;                  /* from ?page= and ?limit= */
+	json_t *body;                      /* an object, unless the route reads the body itself */
+	void *state;                       /* from call_defer() */
+	struct gateway_wait *gateway_wait; /* or NULL */
 };
 
 /* The query parameter, or NULL. */
@@ -31,9 +33,6 @@ MUST_CHECK int call_query_flag(const struct call *call, const char *key, bool *o
 			       struct error *err);
 MUST_CHECK int call_query_number(const struct call *call, const char *key, int64_t *out,
 				 struct error *err);
-
-/* From ?page= and ?limit=. */
-MUST_CHECK int call_page(const struct call *call, struct page *page, struct error *err);
 
 /* The seq that a list of events starts after: the later of ?after= and ?page=. */
 MUST_CHECK int call_event_start(const struct call *call, int64_t *after, struct error *err);

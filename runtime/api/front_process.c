@@ -187,20 +187,14 @@ static int launch(struct front_process *process, struct error *err)
 	return await_ready(process, err);
 }
 
-struct front_process *front_process_start(struct manager *manager, struct http_server *server,
-					  const struct config *config, struct error *err)
-{
-	return front_process_start_gated(manager, server, config, NULL, err);
-}
-
 const char *front_process_address(const struct front_process *process)
 {
 	return process->address;
 }
 
-struct front_process *front_process_start_gated(struct manager *manager, struct http_server *server,
-						const struct config *config,
-						const struct front_gate *gate, struct error *err)
+struct front_process *front_process_start(struct manager *manager, struct http_server *server,
+					  const struct config *config,
+					  const struct front_gate *gate, struct error *err)
 {
 	struct front_process *process = malloc(sizeof(*process));
 

@@ -1,5 +1,4 @@
-/* Keeps one session-front serving the TCP listener, and replaces one that dies or talks nonsense.
- */
+/* Keeps one session-front serving a listener, and replaces one that dies or talks nonsense. */
 #pragma once
 
 #include "runtime/api/front_questions.h"
@@ -8,14 +7,13 @@
 
 struct front_process;
 
-/* Returns once it serves `config->listen`. All three are borrowed. */
+/*
+ * Returns once it serves `config->listen`. All four are borrowed. With a `gate`, it admits whom
+ * that does, and is stopped without a moment's grace.
+ */
 struct front_process *front_process_start(struct manager *manager, struct http_server *server,
-					  const struct config *config, struct error *err);
-
-/* The same, for one that admits whom `gate` does, and that is stopped without a moment's grace. */
-struct front_process *front_process_start_gated(struct manager *manager, struct http_server *server,
-						const struct config *config,
-						const struct front_gate *gate, struct error *err);
+					  const struct config *config,
+					  const struct front_gate *gate, struct error *err);
 
 /* As ADDRESS:PORT, with the port that was chosen. */
 const char *front_process_address(const struct front_process *process);

@@ -163,8 +163,8 @@ static int serve_console(struct call *call, struct error *err)
 	wakeup_init(&console->expiry, service->base, on_expiry, console);
 	if (replace_secret(console, "sdc_", code, err) < 0)
 		return -1;
-	console->front = front_process_start_gated(call->manager, &service->server,
-						   &console->config, &console->gate, err);
+	console->front = front_process_start(call->manager, &service->server, &console->config,
+					     &console->gate, err);
 	if (!console->front)
 		return -1;
 	console->expires_at = clock_wall_ms() + ttl_ms;

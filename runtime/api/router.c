@@ -4,22 +4,15 @@
 #include <string.h>
 
 #include "runtime/api/e2b/e2b.h"
-#include "runtime/api/e2b/envelope.h"
+#include "runtime/api/gateway_wait.h"
+#include "runtime/api/json_body.h"
 #include "runtime/api/local_console.h"
 #include "runtime/api/node_guard.h"
 #include "runtime/api/routes.h"
 #include "runtime/base/clock.h"
-#include "runtime/base/fields.h"
 #include "runtime/base/text.h"
-#include "runtime/base/units.h"
 #include "runtime/manager/metrics.h"
 #include "runtime/manager/token.h"
-
-#define MAX_JSON_BODY (8 * MIB)
-
-/* Each costs the loop microseconds and about 100 bytes, however short its text. */
-#define MAX_JSON_VALUES 200000
-#define MAX_JSON_VALUES_OF_TENANT 20000
 
 static int find_route(struct call *call, struct error *err)
 {
@@ -68,9 +61,21 @@ static int authorize(const struct call *call, struct error *err)
 	return error_remedy(err, "ask whoever gave you this token to do it, or for a wider token");
 }
 
+static int read_page(struct call *call, struct error *err)
+{
+	int64_t limit = PAGE_DEFAULT_LIMIT;
+
+	if (call_query_number(call, "limit", &limit, err) < 0)
+		return -1;
+	call->page = (struct page){ .after = call_query(call, "page"), .limit = limit };
+	if (limit < 1 || limit > PAGE_MAX_LIMIT)
+		return error_set(err, ERROR_INVALID, "limit: expected 1 to %d", PAGE_MAX_LIMIT);
+	return 0;
+}
+
 static int handle(struct call *call, struct error *err)
 {
-	if (node_guard_declared(call, err) < 0)
+	if (read_page(call, err) < 0 || node_guard_declared(call, err) < 0)
 		return -1;
 	if (call->route->serve)
 		return call->route->serve(call, err);
@@ -78,87 +83,20 @@ static int handle(struct call *call, struct error *err)
 	return 0;
 }
 
-static int too_large(struct error *err)
-{
-	error_set(err, ERROR_TOO_LARGE, "the request's body is over %ju MiB",
-		  (uintmax_t)(MAX_JSON_BODY / MIB));
-	return error_remedy(err, "send bulky input as a stream or a file");
-}
-
-/* At least how many values there are, if the text is JSON. */
-static size_t count_values(const char *text, size_t length)
-{
-	bool in_string = false;
-	size_t count = 0;
-
-	for (size_t i = 0; i < length; i++) {
-		if (in_string && text[i] == '\\')
-			i++;
-		else if (text[i] == '"')
-			in_string = !in_string;
-		else if (!in_string)
-			count += text[i] == ',' || text[i] == '[' || text[i] == '{';
-	}
-	return count;
-}
-
-/* HAProxy removes Upgrade from a request with a body, so such a body may come as a header. */
-static int find_upgrade_body(const struct http_head *head, const char **text, size_t *length,
-			     struct error *err)
-{
-	bool upgrades = *http_header(head, "upgrade");
-
-	if (!upgrades && *http_header(head, "sessiond-needs-upgrade")) {
-		error_set(err, ERROR_UPGRADE, "a proxy has removed the request's Upgrade header");
-		return error_remedy(err, "through a proxy that passes upgrades, a command's "
-					 "arguments and variables can come to about 24 KiB");
-	}
-	if (upgrades && *length == 0) {
-		*text = http_header(head, "sessiond-body");
-		*length = strlen(*text);
-	}
-	return 0;
-}
-
-static int read_body(struct call *call, struct evbuffer *input, struct error *err)
-{
-	size_t length = evbuffer_get_length(input);
-	size_t most =
-		caller_is_operator(&call->caller) ? MAX_JSON_VALUES : MAX_JSON_VALUES_OF_TENANT;
-	const char *text = length ? (char *)evbuffer_pullup(input, -1) : "";
-
-	if (!text)
-		return error_sys(err, "cannot hold the request");
-	if (find_upgrade_body(http_request(call->http), &text, &length, err) < 0)
-		return -1;
-	if (call->route->body == BODY_ENVELOPE && envelope_unwrap(&text, &length, err) < 0)
-		return -1;
-	if (count_values(text, length) > most)
-		return error_set(err, ERROR_TOO_LARGE, "the request's body holds over %zu values",
-				 most);
-	call->body = json_parse_object(length ? text : "{}", length ?: 2, err);
-	evbuffer_drain(input, evbuffer_get_length(input));
-	if (!call->body)
-		return -1;
-	if (call->route->body == BODY_NONE)
-		return fields_read(call->body, (const struct field[]){ { 0 } }, NULL, err);
-	return 0;
-}
-
 static int take_body(struct call *call, struct evbuffer *input, bool ended, struct error *err)
 {
 	size_t length = evbuffer_get_length(input);
 
-	if (length > MAX_JSON_BODY)
-		return too_large(err);
-	if (tenant_charge(&call->ticket, length - call->ticket.bytes, err) < 0)
+	if (json_body_check_size(length, err) < 0 ||
+	    tenant_charge(&call->ticket, length - call->ticket.bytes, err) < 0)
 		return -1;
 	if (!ended)
 		return 0;
 	http_serve(call->http, NULL, NULL);
 
 	/* The body may have been held back until after the token ended. */
-	if (token_check(call->manager, &call->caller, err) < 0 || read_body(call, input, err) < 0)
+	if (token_check(call->manager, &call->caller, err) < 0 ||
+	    json_body_read(call, input, err) < 0)
 		return -1;
 	return handle(call, err);
 }
@@ -213,19 +151,18 @@ static int admit(struct call *call, struct error *err)
 static int begin(struct call *call, struct error *err)
 {
 	static const struct http_hooks hooks = { .on_input = collect_body,
-						 .window = MAX_JSON_BODY + 1 };
+						 .window = JSON_BODY_MAX_BYTES + 1 };
 	const struct http_head *head = http_request(call->http);
 
-	/* A bad target costs a request too. The route comes first only so that the log can name it.
-	 */
+	/* A bad target costs a request too. Routing is first only so that the log can name it. */
 	bool routed = target_parse(&call->target, json_string_value(head->target), err) == 0 &&
 		      node_guard_take_prefix(call, err) == 0 && find_route(call, err) == 0;
 	if (admit(call, err) < 0 || !routed || authorize(call, err) < 0)
 		return -1;
 	if (call->route->body == BODY_RAW)
 		return handle(call, err);
-	if (head->content_length > MAX_JSON_BODY)
-		return too_large(err);
+	if (json_body_check_size(head->content_length, err) < 0)
+		return -1;
 	http_serve(call->http, &hooks, call);
 	return 0;
 }
@@ -286,6 +223,7 @@ static void release(void *context)
 	struct call *call = context;
 
 	wakeup_stop(&call->token_expiry);
+	gateway_wait_abandon(call);
 	tenant_release_request(&call->ticket);
 	target_release(&call->target);
 	json_decref(call->body);

@@ -29,10 +29,10 @@ struct route {
 
 #define PAGED "page limit"
 
-extern const struct route routes_sessions[], routes_tools[], routes_events[], routes_exec[],
-	routes_network[], routes_files[], routes_ports[], routes_volumes[], routes_images[],
-	routes_pull[], routes_build[], routes_snapshot[], routes_environments[], routes_secrets[],
-	routes_tenants[], routes_console[], routes_node[], routes_manager[];
+extern const struct route routes_sessions[], routes_tools[], routes_hold[], routes_events[],
+	routes_exec[], routes_network[], routes_files[], routes_ports[], routes_volumes[],
+	routes_images[], routes_pull[], routes_build[], routes_snapshot[], routes_environments[],
+	routes_secrets[], routes_tenants[], routes_console[], routes_node[], routes_manager[];
 
 /* Returns the first route for NULL, and NULL after the last. */
 const struct route *routes_next(const struct route *previous, size_t *table);

@@ -26,11 +26,7 @@ static int serve_environment_put(struct call *call, struct error *err)
 
 static json_t *answer_environment_list(struct call *call, struct error *err)
 {
-	struct page page;
-
-	if (call_page(call, &page, err) < 0)
-		return NULL;
-	return environment_store_list(call->manager, &call->caller, &page, err);
+	return environment_store_list(call->manager, &call->caller, &call->page, err);
 }
 
 static json_t *answer_environment_show(struct call *call, struct error *err)

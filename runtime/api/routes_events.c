@@ -104,15 +104,15 @@ static int serve_events(struct call *call, struct error *err)
 	AUTO_JSON json_t *found =
 		session_record_find(call->manager, &call->caller, call->operands[0], err);
 	int64_t after = 0;
-	struct page page;
 
-	if (!found || call_page(call, &page, err) < 0 || read_start(call, &after, err) < 0)
+	if (!found || read_start(call, &after, err) < 0)
 		return -1;
 	if (http_header_has(http_request(call->http), "accept", "text/event-stream"))
 		return follow(call, found, after, err);
 
 	call_reply(call, 200,
-		   events_read(call->manager, json_text(found, "id", ""), after, page.limit, err),
+		   events_read(call->manager, json_text(found, "id", ""), after, call->page.limit,
+			       err),
 		   err);
 	return 0;
 }

@@ -67,11 +67,10 @@ static json_t *answer_exec_list(struct call *call, struct error *err)
 {
 	AUTO_JSON json_t *found =
 		session_record_find(call->manager, &call->caller, call->operands[0], err);
-	struct page page;
 
-	if (!found || call_page(call, &page, err) < 0)
+	if (!found)
 		return NULL;
-	return exec_background_list(call->manager, json_text(found, "id", ""), &page, err);
+	return exec_background_list(call->manager, json_text(found, "id", ""), &call->page, err);
 }
 
 static json_t *find_record(struct call *call, struct error *err)

@@ -85,11 +85,11 @@ static int read_request(const struct call *call, struct file_request *request, s
 	request->to = call_query(call, "to");
 	request->user = call_query(call, "user");
 	request->mode = call_query(call, "mode");
+	request->page = call->page;
 	if (call_query_number(call, "mtime", &request->mtime, err) < 0 ||
 	    call_query_flag(call, "follow", &request->follow, err) < 0 ||
 	    call_query_flag(call, "recursive", &request->recursive, err) < 0 ||
-	    call_query_flag(call, "replace", &request->replace, err) < 0 ||
-	    call_page(call, &request->page, err) < 0)
+	    call_query_flag(call, "replace", &request->replace, err) < 0)
 		return -1;
 	return 0;
 }

@@ -148,11 +148,7 @@ static json_t *answer_image_prune(struct call *call, struct error *err)
 
 static json_t *answer_image_list(struct call *call, struct error *err)
 {
-	struct page page;
-
-	if (call_page(call, &page, err) < 0)
-		return NULL;
-	return image_catalog_list(call->manager, &call->caller, &page, err);
+	return image_catalog_list(call->manager, &call->caller, &call->page, err);
 }
 
 static json_t *answer_image_show(struct call *call, struct error *err)

@@ -1,4 +1,5 @@
 /* Changing a running session's hosts, and deciding its requests. See docs/approvals.md. */
+#include "runtime/api/gateway_wait.h"
 #include "runtime/api/routes.h"
 
 #include "runtime/api/node_pages.h"
@@ -7,49 +8,27 @@
 #include "runtime/manager/session_hosts.h"
 #include "runtime/manager/session_record.h"
 
-/* It outlives a call whose client goes away, since a wait for the gateway cannot be cancelled. */
-struct pending_reply {
-	struct call *call; /* NULL once that has ended */
-	json_t *body;
-};
-
-static void on_close(void *context)
+static void release_reply(void *context)
 {
-	struct pending_reply **pending = context;
-
-	if (*pending)
-		(*pending)->call = NULL;
+	json_decref(*(json_t **)context);
 }
 
-static void on_settled(void *context)
+static void send_reply(struct call *call)
 {
-	AUTO_FREE struct pending_reply *pending = context;
-	struct call *call = pending->call;
-
-	if (!call) {
-		json_decref(pending->body);
-		return;
-	}
-	*(struct pending_reply **)call->state = NULL;
-	call_reply(call, 200, pending->body, NULL);
+	http_reply_json(call->http, 200, *(json_t **)call->state);
 }
 
 /* Consumes `body`, and sends it when the gateway has carried the change out. */
 static int reply_when_in_force(struct call *call, json_t *body, struct error *err)
 {
-	static const struct http_hooks hooks = { .on_close = on_close };
+	static const struct http_hooks hooks = { .on_close = release_reply };
 	AUTO_JSON json_t *owned = body;
-	struct pending_reply **slot = body ? call_defer(call, &hooks, sizeof(void *), err) : NULL;
+	json_t **reply = body ? call_defer(call, &hooks, sizeof(json_t *), err) : NULL;
 
-	if (!slot)
+	if (!reply)
 		return -1;
-
-	AUTO_FREE struct pending_reply *pending = malloc(sizeof(*pending));
-	if (!pending || session_hosts_settle(call->manager, on_settled, pending) < 0)
-		return error_sys(err, "the change is made, but may not be in force yet");
-	*pending = (struct pending_reply){ call, take_ptr(&owned) };
-	*slot = take_ptr(&pending);
-	return 0;
+	*reply = take_ptr(&owned);
+	return gateway_wait_begin(call, send_reply, err);
 }
 
 static struct session *read_change(struct call *call, json_t **hosts, struct error *err)
@@ -142,13 +121,9 @@ static json_t *list_approvals_here(struct call *call, const struct page *page, s
 
 static json_t *answer_approval_list(struct call *call, struct error *err)
 {
-	struct page page;
-
-	if (call_page(call, &page, err) < 0)
-		return NULL;
 	if (call_query(call, "session"))
-		return list_approvals_here(call, &page, err);
-	return node_pages_list(call, &page, list_approvals_here, err);
+		return list_approvals_here(call, &call->page, err);
+	return node_pages_list(call, &call->page, list_approvals_here, err);
 }
 
 static json_t *answer_approval_show(struct call *call, struct error *err)

@@ -16,11 +16,7 @@ static int serve_secret_put(struct call *call, struct error *err)
 
 static json_t *answer_secret_list(struct call *call, struct error *err)
 {
-	struct page page;
-
-	if (call_page(call, &page, err) < 0)
-		return NULL;
-	return secret_store_list(call->manager, &call->caller, &page, err);
+	return secret_store_list(call->manager, &call->caller, &call->page, err);
 }
 
 static json_t *answer_secret_show(struct call *call, struct error *err)

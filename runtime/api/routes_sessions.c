@@ -174,10 +174,7 @@ static json_t *list_here(struct call *call, const struct page *page, struct erro
 
 static json_t *answer_session_list(struct call *call, struct error *err)
 {
-	struct page page;
-
-	return call_page(call, &page, err) < 0 ? NULL
-					       : node_pages_list(call, &page, list_here, err);
+	return node_pages_list(call, &call->page, list_here, err);
 }
 
 static json_t *answer_session_extend(struct call *call, struct error *err)

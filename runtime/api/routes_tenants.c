@@ -13,11 +13,7 @@ static int serve_tenant_add(struct call *call, struct error *err)
 
 static json_t *answer_tenant_list(struct call *call, struct error *err)
 {
-	struct page page;
-
-	return call_page(call, &page, err) < 0
-		       ? NULL
-		       : tenant_list(call->manager, &call->caller, &page, err);
+	return tenant_list(call->manager, &call->caller, &call->page, err);
 }
 
 static json_t *answer_tenant_show(struct call *call, struct error *err)
@@ -42,12 +38,11 @@ static json_t *answer_tenant_events(struct call *call, struct error *err)
 {
 	const char *name = call->operands[0];
 	int64_t after = 0;
-	struct page page;
 
 	if (tenant_check_visible(call->manager, &call->caller, name, err) < 0 ||
-	    call_page(call, &page, err) < 0 || call_event_start(call, &after, err) < 0)
+	    call_event_start(call, &after, err) < 0)
 		return NULL;
-	return events_read_for_tenant(call->manager, name, after, page.limit, err);
+	return events_read_for_tenant(call->manager, name, after, call->page.limit, err);
 }
 
 static int serve_token_create(struct call *call, struct error *err)
@@ -58,11 +53,7 @@ static int serve_token_create(struct call *call, struct error *err)
 
 static json_t *answer_token_list(struct call *call, struct error *err)
 {
-	struct page page;
-
-	return call_page(call, &page, err) < 0
-		       ? NULL
-		       : token_list(call->manager, &call->caller, &page, err);
+	return token_list(call->manager, &call->caller, &call->page, err);
 }
 
 static json_t *answer_token_revoke(struct call *call, struct error *err)

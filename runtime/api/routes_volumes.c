@@ -62,11 +62,7 @@ static int serve_volume_remove(struct call *call, struct error *err)
 
 static json_t *answer_volume_list(struct call *call, struct error *err)
 {
-	struct page page;
-
-	if (call_page(call, &page, err) < 0)
-		return NULL;
-	return volume_list(call->manager, &call->caller, &page, err);
+	return volume_list(call->manager, &call->caller, &call->page, err);
 }
 
 static json_t *answer_volume_show(struct call *call, struct error *err)

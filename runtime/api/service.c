@@ -124,7 +124,7 @@ int service_open(struct service *service, const struct state_directory *state,
 		return -1;
 	if (config->listen) {
 		service->front =
-			front_process_start(service->manager, &service->server, config, err);
+			front_process_start(service->manager, &service->server, config, NULL, err);
 		if (!service->front)
 			return -1;
 	}

@@ -6,6 +6,7 @@
 #include "runtime/api/e2b/envelope.h"
 #include "runtime/api/e2b/operands.h"
 #include "runtime/api/e2b/reply.h"
+#include "runtime/api/json_body.h"
 #include "runtime/base/units.h"
 #include "runtime/manager/base64.h"
 #include "runtime/manager/exec_survey.h"
@@ -126,15 +127,6 @@ static void on_done(void *context, json_t *result, const struct error *err)
 	go_on(context);
 }
 
-static bool has_few_values(const char *text, size_t length)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < length; i++)
-		count += text[i] == ',' || text[i] == '[' || text[i] == '{';
-	return count <= MAX_VALUES;
-}
-
 /* Returns 1 if it took one. */
 static int take_message(struct feed *feed, struct evbuffer *input, struct error *err)
 {
@@ -162,10 +154,8 @@ static int take_message(struct feed *feed, struct evbuffer *input, struct error 
 		return error_sys(err, "cannot hold the request");
 	if (envelope_unwrap(&text, &length, err) < 0)
 		return -1;
-	if (!has_few_values(text, length))
-		return error_set(err, ERROR_INVALID, "the message is not one of StreamInput's");
 
-	AUTO_JSON json_t *message = json_parse_object(text, length, err);
+	AUTO_JSON json_t *message = json_body_parse(text, length, MAX_VALUES, err);
 	evbuffer_drain(input, size);
 	return message && fields_read(message, fields, feed, err) == 0 ? 1 : -1;
 }

@@ -203,18 +203,16 @@ json_t *e2b_answer_list(struct call *call, struct error *err)
 	const char *given = call_query(call, "nextToken"), *missed;
 	AUTO_FREE char *token = given ? strdup(given) : NULL;
 	struct wanted wanted;
-	struct page page;
 	json_t *record;
 	size_t i;
 
 	if (given && !token)
 		return json_built(NULL, err);
-	if (call_page(call, &page, err) < 0 || read_wanted(call, &wanted, err) < 0 ||
-	    take_missed(token, &missed, err) < 0)
+	if (read_wanted(call, &wanted, err) < 0 || take_missed(token, &missed, err) < 0)
 		return NULL;
-	page.after = token;
 
-	AUTO_JSON json_t *list = node_pages_list(call, &page, list_here, err);
+	AUTO_JSON json_t *list =
+		node_pages_list(call, &(struct page){ token, call->page.limit }, list_here, err);
 	if (!list)
 		return NULL;
 	json_array_foreach(json_object_get(list, "data"), i, record)

@@ -4,9 +4,9 @@
 #include "runtime/api/e2b/egress.h"
 #include "runtime/api/e2b/reply.h"
 #include "runtime/api/e2b/sandbox_info.h"
+#include "runtime/api/gateway_wait.h"
 #include "runtime/base/clock.h"
 #include "runtime/manager/environment_record.h"
-#include "runtime/manager/session_hosts.h"
 #include "runtime/manager/session_lifetime.h"
 #include "runtime/manager/session_record.h"
 #include "runtime/manager/token_for_use.h"
@@ -24,19 +24,12 @@ struct options {
 
 #define OPTION(member) offsetof(struct options, member)
 
-/* A call that waits for its session, and then perhaps for the gateway, which cannot be called off.
- */
+/* A call that waits for its session, and then perhaps for the gateway. */
 struct wait {
 	struct call *call;
 	struct options options;
 	struct session_watch watch;
 	bool owns_session;
-	struct settling *settling;
-};
-
-struct settling {
-	struct wait *wait; /* NULL once the client has gone */
-	void (*then)(struct wait *wait);
 };
 
 static int read_timeout(json_t *value, void *member, struct error *err)
@@ -107,8 +100,6 @@ static void stop_waiting(void *context)
 {
 	struct wait *wait = context;
 
-	if (wait->settling)
-		wait->settling->wait = NULL;
 	if (wait->owns_session)
 		session_end(wait->watch.session, &wait->call->caller,
 			    http_reply_has_begun(wait->call->http) ? END_FAILED : END_CLIENT_GONE);
@@ -125,43 +116,25 @@ static struct wait *begin_wait(struct call *call, struct error *err)
 	return wait;
 }
 
-static void on_settled(void *context)
-{
-	AUTO_FREE struct settling *settling = context;
-
-	if (!settling->wait)
-		return;
-	settling->wait->settling = NULL;
-	settling->then(settling->wait);
-}
-
 static int change_network(struct wait *wait, struct session *session,
-			  void (*then)(struct wait *wait), struct error *err)
+			  void (*then)(struct call *call), struct error *err)
 {
-	AUTO_FREE struct settling *settling = malloc(sizeof(*settling));
-
-	if (!settling)
-		return error_sys(err, "cannot hold the request");
-	*settling = (struct settling){ wait, then };
 	if (e2b_egress_apply(wait->call, session, &wait->options.egress, err) < 0)
 		return -1;
-	if (session_hosts_settle(wait->call->manager, on_settled, settling) < 0)
-		return error_set(err, ERROR_UNAVAILABLE,
-				 "cannot tell when the gateway has the new list");
-	wait->settling = take_ptr(&settling);
-	return 0;
+	return gateway_wait_begin(wait->call, then, err);
 }
 
-static void hand_over(struct wait *wait)
+static void hand_over(struct call *call)
 {
+	struct wait *wait = call->state;
 	struct session *session = wait->watch.session;
 	json_t *sandbox = NULL;
 	struct error err;
 
-	if (prolong(wait->call, session, 0, &err) == 0)
-		sandbox = grant_access(wait->call, session, &err);
+	if (prolong(call, session, 0, &err) == 0)
+		sandbox = grant_access(call, session, &err);
 	wait->owns_session = !sandbox;
-	call_reply(wait->call, 201, sandbox, &err);
+	call_reply(call, 201, sandbox, &err);
 }
 
 /* Its lists are set as they would be later, so that later they can be changed. Nothing runs yet. */
@@ -173,14 +146,14 @@ static void on_created(void *context)
 	bool is_default = e2b_egress_is_default(&wait->options.egress);
 	struct error err;
 
-	if (phase == SESSION_STARTING || phase == SESSION_ENDING || wait->settling ||
+	if (phase == SESSION_STARTING || phase == SESSION_ENDING || wait->call->gateway_wait ||
 	    http_reply_has_begun(wait->call->http))
 		return;
 	if (session_check_alive(session, &err) < 0 ||
 	    (!is_default && change_network(wait, session, hand_over, &err) < 0))
 		http_reply_error(wait->call->http, &err);
 	else if (is_default)
-		hand_over(wait);
+		hand_over(wait->call);
 }
 
 /* A template is an environment, or else an image, which is then writable as E2B's are. */
@@ -315,9 +288,9 @@ static int serve_pause(struct call *call, struct error *err)
 	return 0;
 }
 
-static void confirm(struct wait *wait)
+static void confirm(struct call *call)
 {
-	e2b_reply_nothing(wait->call->http);
+	e2b_reply_nothing(call->http);
 }
 
 static int serve_network(struct call *call, struct error *err)
@@ -335,7 +308,7 @@ static void on_killed(void *context)
 	struct wait *wait = context;
 
 	if (session_phase(wait->watch.session) == SESSION_ENDED)
-		confirm(wait);
+		confirm(wait->call);
 }
 
 static int serve_kill(struct call *call, struct error *err)

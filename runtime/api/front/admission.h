@@ -1,4 +1,4 @@
-/* What a request's head entitles it to: the one place that says where a token is found. */
+/* What a request's head entitles it to, before the manager has heard of it. */
 #pragma once
 
 #include "runtime/api/front_protocol.h"
