@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -14,8 +13,9 @@
  * sessions: `locks` has their ids, and `diskstats` and `fs` what they do on their volumes.
  */
 static const char *const shown[] = {
-	"cpuinfo", "filesystems", "loadavg", "meminfo", "stat",
-	"sys",     "sysvipc",     "uptime",  "version", "vmstat",
+	"buddyinfo",   "consoles", "cpuinfo", "crypto",  "devices", "dma",    "execdomains",
+	"filesystems", "iomem",    "ioports", "loadavg", "meminfo", "misc",   "softirqs",
+	"stat",        "sys",      "sysvipc", "uptime",  "version", "vmstat", "zoneinfo",
 };
 
 int procfs_open(struct error *err)
@@ -43,28 +43,36 @@ static bool is_of_a_process(const struct dirent *entry)
 	return entry->d_type == DT_LNK || isdigit((unsigned char)entry->d_name[0]);
 }
 
-int procfs_mount(int proc_fd, int scratch_fd, int root_fd, struct error *err)
+/* A cover costs each session 1.5 KiB, and what only real root can read needs none. */
+static bool is_closed(int proc_fd, const char *name)
+{
+	struct stat status;
+
+	return fstatat(proc_fd, name, &status, 0) == 0 && status.st_mode == (S_IFREG | S_IRUSR);
+}
+
+static int cover(int proc_fd, int scratch_fd, const struct dirent *entry, bool real_root)
+{
+	const char *name = entry->d_name;
+
+	if (!is_shown(entry->d_name) && (real_root || !is_closed(proc_fd, name)))
+		return mount_bind(scratch_fd, entry->d_type == DT_DIR ? "empty" : "dev/null",
+				  proc_fd, name, MOUNT_INERT & ~MOUNT_ATTR_NODEV);
+	if (real_root || strcmp(name, "sys") == 0)
+		return mount_bind(proc_fd, name, proc_fd, name, MOUNT_INERT);
+	return 0;
+}
+
+int procfs_mount(int proc_fd, int scratch_fd, int root_fd, bool real_root, struct error *err)
 {
 	AUTO_DIR DIR *dir = file_list_at(proc_fd, ".");
 	const struct dirent *entry;
 
 	if (!dir || mkdirat(scratch_fd, "empty", 0555) < 0 ||
-	    mount_attach(proc_fd, root_fd, "proc") < 0 ||
-	    mount_bind(proc_fd, "sys", proc_fd, "sys", MOUNT_INERT) < 0)
+	    mount_attach(proc_fd, root_fd, "proc") < 0)
 		return error_sys(err, "cannot mount /proc");
 	while (errno = 0, (entry = file_next_entry(dir)))
-		if (!is_of_a_process(entry) && !is_shown(entry->d_name) &&
-		    mount_bind(scratch_fd, entry->d_type == DT_DIR ? "empty" : "dev/null", proc_fd,
-			       entry->d_name, MOUNT_INERT & ~MOUNT_ATTR_NODEV) < 0)
+		if (!is_of_a_process(entry) && cover(proc_fd, scratch_fd, entry, real_root) < 0)
 			return error_sys(err, "cannot cover /proc/%s", entry->d_name);
 	return errno ? error_sys(err, "cannot list /proc") : 0;
-}
-
-int procfs_seal(int proc_fd, struct error *err)
-{
-	for (size_t i = 0; i < COUNT_OF(shown); i++)
-		if (mount_bind(proc_fd, shown[i], proc_fd, shown[i], MOUNT_INERT) < 0 &&
-		    errno != ENOENT)
-			return error_sys(err, "cannot make /proc/%s read-only", shown[i]);
-	return 0;
 }

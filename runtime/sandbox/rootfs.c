@@ -290,8 +290,8 @@ static int enter_host_view(struct build *build, int proc_fd, struct error *err)
 	if (mkdir("root", 0700) < 0 || mount_attach(build->root_fd, AT_FDCWD, "root") < 0)
 		return error_sys(err, "cannot mount the view of the host");
 	if (devices_mount(build->scratch_fd, build->root_fd, options->first_id, err) < 0 ||
-	    procfs_mount(proc_fd, build->scratch_fd, build->root_fd, err) < 0 ||
-	    (!privilege_held()->rootless && procfs_seal(proc_fd, err) < 0) ||
+	    procfs_mount(proc_fd, build->scratch_fd, build->root_fd, !privilege_held()->rootless,
+			 err) < 0 ||
 	    view_mounts_apply(&plan, view, build->root_fd, err) < 0)
 		return -1;
 	if (view_mounts_cover_etc(build->root_fd, "resolv.conf", "nameserver ", options->resolver) <
@@ -322,7 +322,7 @@ int rootfs_enter(const struct sandbox_options *options, int proc_fd, int userns_
 		return -1;
 	provide_working_dir(build.root_fd, options->working_dir);
 	if (attach_host_trees(&build, writes_as_root, err) < 0 || attach_volumes(&build, err) < 0 ||
-	    procfs_mount(proc_fd, build.scratch_fd, build.root_fd, err) < 0)
+	    procfs_mount(proc_fd, build.scratch_fd, build.root_fd, false, err) < 0)
 		return -1;
 	return pivot(&build, err);
 }

@@ -50,10 +50,16 @@ load containment
 	prints '1:7 1:3 1:8 5:0 1:9 1:5 5:2' \
 		inside 'cd /dev; echo $(stat -c %t:%T full null random tty urandom zero pts/*)'
 	prints '' inside 'ls /sys'
-	run -0 inside 'cd /proc; for name in [a-z]*; do
+
+	# Of what can be read, all but `sys` is harmless. Not every kernel has every file.
+	local harmless='buddyinfo consoles cpuinfo crypto devices dma execdomains filesystems iomem
+		ioports loadavg meminfo misc softirqs stat sysvipc uptime version vmstat zoneinfo'
+	local readable='cd /proc; for name in [a-z]*; do
 		if test -L $name; then continue; elif test -d $name; then ls $name; else head -c 1 $name; fi \
-			2>/dev/null | grep -q "" && echo $name; done | xargs'
-	assert_output 'cpuinfo filesystems loadavg meminfo stat sys sysvipc uptime version vmstat'
+			2>/dev/null | grep -q "" && echo $name; done; :'
+	run -0 inside "$readable"
+	assert_line meminfo
+	prints sys xargs < <(grep -vxFf <(xargs -n 1 <<<"$harmless") <<<"$output")
 }
 
 @test "nothing in /proc can be written but a process's own files" {
