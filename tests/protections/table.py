@@ -111,7 +111,7 @@ FILES = [
                r'prints "\$before" state', [
                    Edit("runtime/sandbox/host_tree.c", "MOUNT_ATTR_RDONLY",
                         "0")]),
-    Protection("/proc masks", "/dev is minimal", "actual +: .* locks ", [
+    Protection("/proc masks", "/dev is minimal", "actual +: locks sys", [
         Edit("runtime/sandbox/procfs.c", "!is_shown(entry->d_name)",
              '!is_shown(entry->d_name) && strcmp(entry->d_name, "locks")')]),
     Protection("nodev", MOUNT_TABLE, "prints '/dev /dev/pts'", [
