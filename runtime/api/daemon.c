@@ -40,7 +40,9 @@ int daemon_fork(int *report_fd, struct error *err)
 	close_fd(&writer);
 	if (read(reader, &report, sizeof(report)) != sizeof(report)) {
 		error_set(err, ERROR_INTERNAL, "the manager died as it started");
-		return error_remedy(err, "see " STATE_LOG " in the state directory");
+		return error_remedy(err,
+				    "see " STATE_LOG
+				    " in the state directory, and check that its disk has room");
 	}
 	*err = report.err;
 	return report.failed ? -1 : 0;

@@ -51,6 +51,21 @@ int error_set(struct error *err, enum error_code code, const char *format, ...)
 	return -1;
 }
 
+/* NULL unless `errnum` says that the host is short of something. */
+static const char *shortage_remedy(int errnum)
+{
+	if (errnum == EMFILE)
+		return "try again, or raise the limit on open files (`ulimit -n`, LimitNOFILE=)";
+	if (errnum == ENFILE)
+		return "try again, or raise the sysctl fs.file-max";
+	return errnum == ENOMEM || errnum == ENOBUFS ? "try again when more memory is free" : NULL;
+}
+
+bool error_is_shortage(int errnum)
+{
+	return shortage_remedy(errnum);
+}
+
 int error_sys(struct error *err, const char *format, ...)
 {
 	int errnum = errno;
@@ -64,18 +79,31 @@ int error_sys(struct error *err, const char *format, ...)
 
 	if (errnum == ENOSPC || errnum == EDQUOT)
 		code = ERROR_NO_SPACE;
-	else if (errnum == EMFILE || errnum == ENFILE || errnum == ENOMEM)
+	else if (error_is_shortage(errnum))
 		code = ERROR_UNAVAILABLE;
 	error_set(err, code, "%s: %s", what, strerror(errnum));
+	text_copy(err->remedy, sizeof(err->remedy), shortage_remedy(errnum) ?: "");
 	err->errnum = errnum;
 	errno = errnum;
 	return -1;
+}
+
+int error_fork(struct error *err, const char *what)
+{
+	error_sys(err, "cannot start %s", what);
+	if (err->errnum != EAGAIN)
+		return -1;
+	error_set(err, ERROR_UNAVAILABLE, "cannot start %s: a limit on processes is reached", what);
+	err->errnum = EAGAIN;
+	return error_remedy(err, "try again, or raise it (pids.max, TasksMax=, `ulimit -u`)");
 }
 
 int error_remedy(struct error *err, const char *format, ...)
 {
 	va_list args;
 
+	if (error_is_shortage(err->errnum))
+		return -1;
 	va_start(args, format);
 	format_clean(err->remedy, sizeof(err->remedy), format, args);
 	va_end(args);

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "runtime/base/cleanup.h"
 
 enum error_code {
@@ -36,17 +38,23 @@ struct error {
 	char remedy[256];
 };
 
-/* These four return -1, so that a failure is one return statement. */
+/* These five return -1, so that a failure is one return statement. */
 int error_set(struct error *err, enum error_code code, const char *format, ...) PRINTF(3, 4);
 
 /* Appends the text of errno, and derives the code from it. */
 int error_sys(struct error *err, const char *format, ...) PRINTF(2, 3);
 
-/* Adds the remedy to an error that is already set. */
+/* The same for a process that could not be made, where errno's own text would explain nothing. */
+int error_fork(struct error *err, const char *what);
+
+/* Adds the remedy to an error that is already set. A shortage has its own, and keeps it. */
 int error_remedy(struct error *err, const char *format, ...) PRINTF(2, 3);
 
 /* Puts "CONTEXT: " before the message. */
 int error_prefix(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+/* Whether `errnum` says that descriptors or memory ran out, so that a later try may work. */
+bool error_is_shortage(int errnum);
 
 /* Makes an error that another process sent safe to use: a known code and printable text. */
 void error_distrust(struct error *err);

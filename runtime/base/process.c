@@ -88,7 +88,7 @@ int process_spawn(const char *const argv[], const int *fds, size_t fd_count, str
 	posix_spawnattr_destroy(&attributes);
 	if (failure) {
 		errno = failure;
-		return error_sys(err, "cannot start %s", argv[0]);
+		return error_fork(err, argv[0]);
 	}
 
 	int pidfd = syscall(SYS_pidfd_open, pid, 0);

@@ -14,6 +14,8 @@
 #include "runtime/confine/id_range.h"
 #include "runtime/confine/privilege.h"
 
+#define FOUNDER "the user namespace's first process"
+
 struct founder {
 	uid_t owner;
 	int errnum;
@@ -95,7 +97,7 @@ static int create_rootless(int proc_fd, const struct id_map *map, struct error *
 	pid_t pid = clone(await_death, stack + sizeof(stack), flags | SIGCHLD, &self);
 
 	if (pid < 0)
-		return explain_refusal(err);
+		return errno == EAGAIN ? error_fork(err, FOUNDER) : explain_refusal(err);
 
 	int fd = map_and_open(proc_fd, pid, map, err);
 	kill(pid, SIGKILL);
@@ -110,7 +112,7 @@ static int create_as_root(int proc_fd, const struct id_map *map, struct error *e
 	pid_t pid = clone(found_namespace, stack + sizeof(stack),
 			  CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &founder);
 	if (pid < 0)
-		return explain_refusal(err);
+		return error_fork(err, FOUNDER);
 
 	errno = founder.errnum;
 	int fd = founder.errnum ? explain_refusal(err) : map_and_open(proc_fd, pid, map, err);

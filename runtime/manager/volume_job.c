@@ -99,7 +99,7 @@ static int launch(struct volume_job *job, struct error *err)
 	if (pid == 0)
 		work(job, theirs);
 	if (pid < 0)
-		return error_sys(err, "cannot start the work on a volume");
+		return error_fork(err, "the work on a volume");
 
 	job->pidfd = syscall(SYS_pidfd_open, pid, 0);
 	wakeup_init(&job->exiting, job->manager->base, finish, job);

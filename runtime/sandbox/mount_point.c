@@ -11,15 +11,15 @@
 #include "runtime/base/text.h"
 #include "runtime/sandbox/mount.h"
 
-/* A host's overlay cannot be idmapped, so a writable one is always the session's own. */
-static bool writes_go_to_scratch(int dir_fd)
+/* Returns 1 or 0. A host's overlay cannot be idmapped, so a writable one is the session's own. */
+static int writes_go_to_scratch(int dir_fd, const char *path, struct error *err)
 {
 	struct stat folder, scratch;
 	struct statfs filesystem;
 
 	if (fstat(dir_fd, &folder) < 0 || stat(".", &scratch) < 0 ||
 	    fstatfs(dir_fd, &filesystem) < 0)
-		return false;
+		return error_sys(err, "cannot examine %s", path);
 	return folder.st_dev == scratch.st_dev || filesystem.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
@@ -30,7 +30,11 @@ static int open_or_make(int root_fd, int parent_fd, const char *path, const char
 	int fd = file_open_in_root(root_fd, path, O_PATH, 0);
 
 	if (fd < 0 && errno == ENOENT) {
-		if (!writes_go_to_scratch(parent_fd)) {
+		int in_scratch = writes_go_to_scratch(parent_fd, path, err);
+
+		if (in_scratch < 0)
+			return -1;
+		if (!in_scratch) {
 			error_set(err, ERROR_INVALID, "%s does not exist, and is in another mount",
 				  path);
 			return error_remedy(err, "make it in that mount's source first");
@@ -41,6 +45,8 @@ static int open_or_make(int root_fd, int parent_fd, const char *path, const char
 	}
 	if (fd >= 0)
 		return fd;
+	if (error_is_shortage(errno))
+		return error_sys(err, "cannot make %s", path);
 	error_set(err, ERROR_INVALID, "cannot make %s: %s", path,
 		  errno == EEXIST ? "it is a link that leads nowhere" : strerror(errno));
 	return error_remedy(err, "choose another target");
@@ -68,10 +74,11 @@ static int check_kind(int root_fd, int fd, const char *path, bool is_folder, str
  */
 static int pin(int *fd, const char *path, struct error *err)
 {
+	int in_scratch = writes_go_to_scratch(*fd, path, err);
 	struct statx status;
 
-	if (writes_go_to_scratch(*fd))
-		return 0;
+	if (in_scratch != 0)
+		return in_scratch < 0 ? -1 : 0;
 	if (statx(*fd, "", AT_EMPTY_PATH, STATX_TYPE, &status) < 0)
 		return error_sys(err, "cannot examine %s", path);
 	if (status.stx_attributes & STATX_ATTR_MOUNT_ROOT || !S_ISDIR(status.stx_mode))
@@ -119,6 +126,8 @@ int mount_point_force_folder(int dir_fd, const char *name, mode_t mode)
 			return 0;
 		if (unlinkat(dir_fd, name, 0) < 0)
 			return -1;
+	} else if (errno != ENOENT) {
+		return -1;
 	}
 	return mkdirat(dir_fd, name, mode);
 }

@@ -40,7 +40,7 @@ int network_namespace_begin(int proc_fd, int userns_fd, struct error *err)
 	maker.userns_fd = userns_fd;
 	maker.pid = clone(make, maker.stack + sizeof(maker.stack), CLONE_VM | CLONE_FILES | SIGCHLD,
 			  NULL);
-	return maker.pid < 0 ? explain_refusal(err) : 0;
+	return maker.pid < 0 ? error_fork(err, "the network namespace's maker") : 0;
 }
 
 int network_namespace_await(struct error *err)

@@ -281,10 +281,10 @@ int sandbox_start(const struct sandbox_kit *kit, const struct sandbox_options *o
 		run_setup(&(struct setup){ *kit, *options, theirs });
 	if (out->pid < 0) {
 		out->pidfd = -1;
-		error_sys(err, "cannot start the session's first process");
-		if (err->errnum == EAGAIN || err->errnum == ENOSPC)
+		error_fork(err, "the session's first process");
+		if (err->errnum == ENOSPC)
 			err->code = ERROR_UNAVAILABLE;
-		return error_remedy(err, "run `sessionctl doctor`");
+		return *err->remedy ? -1 : error_remedy(err, "run `sessionctl doctor`");
 	}
 	out->report_fd = take_fd(&ours);
 	return 0;

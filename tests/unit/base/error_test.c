@@ -16,6 +16,21 @@ static void quoted_input_stays_text(void **state)
 	assert_string_equal(err.remedy, "");
 }
 
+static void a_shortage_keeps_its_own_remedy(void **state)
+{
+	struct error err;
+
+	errno = EACCES;
+	error_sys(&err, "cannot open it");
+	error_remedy(&err, "run as root");
+	assert_string_equal(err.remedy, "run as root");
+
+	errno = EMFILE;
+	error_sys(&err, "cannot open it");
+	error_remedy(&err, "run as root");
+	assert_non_null(strstr(err.remedy, "ulimit -n"));
+}
+
 static void errno_gives_the_code_and_outlasts_a_long_message(void **state)
 {
 	static const struct row {
@@ -75,6 +90,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(quoted_input_stays_text),
+		cmocka_unit_test(a_shortage_keeps_its_own_remedy),
 		cmocka_unit_test(errno_gives_the_code_and_outlasts_a_long_message),
 		cmocka_unit_test(a_forged_error_is_made_safe),
 		cmocka_unit_test(every_code_survives_http),
