@@ -92,7 +92,7 @@ static int take_survey(int root_fd, struct survey *survey, struct error *err)
 			text_copy(survey->system, sizeof(survey->system), name);
 		text_copy(survey->last, sizeof(survey->last), name);
 	}
-	return 0;
+	return errno ? error_sys(err, "cannot list the unpacked image") : 0;
 }
 
 int recognize_tree(int root_fd, char folder[NAME_MAX + 1], struct warnings *warnings,

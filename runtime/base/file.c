@@ -109,6 +109,7 @@ struct dirent *file_next_entry(DIR *dir)
 {
 	struct dirent *entry;
 
+	errno = 0;
 	do
 		entry = readdir(dir);
 	while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0));

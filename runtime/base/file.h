@@ -28,5 +28,5 @@ MUST_CHECK int file_open_in_root(int root_fd, const char *path, int flags, mode_
 /* Lists the directory `path` under `dir_fd`, without following a link in the last component. */
 DIR *file_list_at(int dir_fd, const char *path);
 
-/* The next entry other than "." and "..". */
+/* The next entry other than "." and "..". With NULL, errno is 0 unless the listing broke off. */
 struct dirent *file_next_entry(DIR *dir);

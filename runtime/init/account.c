@@ -25,10 +25,23 @@ static FILE *open_table(const char *path)
 	struct stat status;
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
-	if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    status.st_size > MAX_TABLE_SIZE)
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return NULL;
+	errno = EINVAL;
+	if (!S_ISREG(status.st_mode) || status.st_size > MAX_TABLE_SIZE)
 		return NULL;
 	return fdopen(take_fd(&fd), "r");
+}
+
+/*
+ * Right after a search that reached the end. A table that is missing or odd counts as empty, but
+ * not one that the host failed to read: the command would run with other groups than it should.
+ */
+static int check_table(FILE *table, const char *path, struct error *err)
+{
+	if (table ? ferror(table) : errno == EIO || error_is_shortage(errno))
+		return error_sys(err, "cannot read the session's %s", path);
+	return 0;
 }
 
 /* Gives NO_ID for a name. */
@@ -55,10 +68,10 @@ static int no_such(const char *kind, const char *name, const char *table, struct
 
 static int find_user(const char *path, const char *user, struct account *out, struct error *err)
 {
-	AUTO_FILE FILE *table = open_table(path);
-
 	if (read_id("user", user, &out->uid, err) < 0)
 		return -1;
+
+	AUTO_FILE FILE *table = open_table(path);
 	for (struct passwd *entry; table && (entry = fgetpwent(table));) {
 		if (out->uid == NO_ID ? strcmp(entry->pw_name, user) != 0
 				      : entry->pw_uid != out->uid)
@@ -69,6 +82,8 @@ static int find_user(const char *path, const char *user, struct account *out, st
 		text_copy(out->home, sizeof(out->home), entry->pw_dir ? entry->pw_dir : "");
 		return 0;
 	}
+	if (check_table(table, path, err) < 0)
+		return -1;
 	if (strcmp(user, "root") == 0)
 		out->uid = 0;
 	out->gid = out->uid;
@@ -77,25 +92,28 @@ static int find_user(const char *path, const char *user, struct account *out, st
 
 static int find_group(const char *path, const char *group, struct account *out, struct error *err)
 {
-	AUTO_FILE FILE *table = open_table(path);
-
 	if (read_id("group", group, &out->gid, err) < 0)
 		return -1;
+
+	AUTO_FILE FILE *table = open_table(path);
 	for (struct group *entry; out->gid == NO_ID && table && (entry = fgetgrent(table));)
 		if (strcmp(entry->gr_name, group) == 0)
 			out->gid = entry->gr_gid;
-	return out->gid == NO_ID ? no_such("group", group, path, err) : 0;
+	if (out->gid != NO_ID)
+		return 0;
+	return check_table(table, path, err) < 0 ? -1 : no_such("group", group, path, err);
 }
 
-static void find_memberships(const char *path, struct account *out)
+static int find_memberships(const char *path, struct account *out, struct error *err)
 {
-	AUTO_FILE FILE *table = *out->name ? open_table(path) : NULL;
+	AUTO_FILE FILE *table = open_table(path);
 
 	for (struct group *entry; table && (entry = fgetgrent(table));)
 		for (char **member = entry->gr_mem; member && *member; member++)
 			if (strcmp(*member, out->name) == 0 && entry->gr_gid < ID_RANGE_SIZE &&
 			    out->group_count < ACCOUNT_MAX_GROUPS)
 				out->groups[out->group_count++] = entry->gr_gid;
+	return check_table(table, path, err);
 }
 
 int account_find(const struct account_tables *tables, const char *text, struct account *out,
@@ -111,8 +129,8 @@ int account_find(const struct account_tables *tables, const char *text, struct a
 	if (find_user(tables->users, user, out, err) < 0 ||
 	    (group && find_group(tables->groups, group, out, err) < 0))
 		return -1;
-	if (!group)
-		find_memberships(tables->groups, out);
+	if (!group && *out->name && find_memberships(tables->groups, out, err) < 0)
+		return -1;
 	if (out->uid < ID_RANGE_SIZE && out->gid < ID_RANGE_SIZE)
 		return 0;
 	error_set(err, ERROR_INVALID, "user %s has the ids %u:%u, which are out of range", user,

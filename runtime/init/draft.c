@@ -148,7 +148,7 @@ static int merge_folder(struct merge *merge, int from_parent, const char *from_n
 			return -1;
 	}
 	merge->shown[length] = '\0';
-	return 0;
+	return errno ? error_sys(err, "cannot write %s", merge->shown) : 0;
 }
 
 int draft_merge(const struct draft *draft, struct error *err)

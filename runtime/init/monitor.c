@@ -25,6 +25,8 @@
 #include "runtime/init/descendants.h"
 #include "runtime/init/guard_supervisor.h"
 
+#define SHORTAGE_WAIT_MS 10
+
 struct monitor {
 	int socket_fd;
 	int children_fd;
@@ -45,15 +47,22 @@ struct monitor {
 static char input[EXEC_INPUT_WINDOW + EXEC_CHUNK_SIZE];
 static char output[EXEC_CHUNK_SIZE];
 
-/* Returns false if the socket is full. With the manager gone, the message is dropped. */
+/*
+ * Returns false if the socket is full. With the manager gone, the message is dropped. A caller that
+ * can wait for room waits for the kernel's memory too, or the last output would be lost unnoticed.
+ */
 static bool tell(int socket_fd, enum exec_message type, void *payload, size_t length, int flags)
 {
 	struct message message = {
 		.version = INIT_PROTOCOL_VERSION, .type = type, .payload = payload, .length = length
 	};
 
-	return message_send(socket_fd, &message, flags) == 0 || errno == EPIPE ||
-	       errno == ECONNRESET;
+	while (message_send(socket_fd, &message, flags) < 0) {
+		if (flags & MSG_DONTWAIT || (errno != ENOBUFS && errno != ENOMEM))
+			return errno == EPIPE || errno == ECONNRESET;
+		poll(NULL, 0, SHORTAGE_WAIT_MS);
+	}
+	return true;
 }
 
 void monitor_report_failure(int socket_fd, struct exec_failure *failure)
@@ -270,8 +279,11 @@ static int start(struct monitor *monitor, int spec_fd, struct exec_failure *fail
 		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
 
 	/* Nothing of init's may be open in a process that a command is forked from. */
-	close_range(STDERR_FILENO + 1, monitor->socket_fd - 1, 0);
-	close_range(monitor->socket_fd + 1, ~0U, 0);
+	if (close_range(STDERR_FILENO + 1, monitor->socket_fd - 1, 0) < 0 ||
+	    close_range(monitor->socket_fd + 1, ~0U, 0) < 0) {
+		error_sys(&err, "cannot close init's descriptors");
+		return command_describe_failure(failure, EXEC_STATUS_OUR_FAILURE, &err);
+	}
 
 	sigemptyset(&children);
 	sigaddset(&children, SIGCHLD);

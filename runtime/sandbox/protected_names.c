@@ -74,7 +74,7 @@ static int walk(struct search *search, const char *folder, unsigned level, visit
 		if (visit(search, &found) < 0)
 			return -1;
 	}
-	return 0;
+	return errno ? error_sys(search->err, "cannot search %s for protected names", folder) : 0;
 }
 
 static int walk_in(struct search *search, const char *folder, const char *name, visitor *visit)

@@ -1,50 +1,93 @@
+/* Not fts or nftw: they take a folder that cannot be read to its end for one that has ended. */
 #include "runtime/sandbox/setuid_scan.h"
 
-#include <fts.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include "runtime/base/file.h"
+#include "runtime/base/text.h"
 #include "runtime/confine/privilege.h"
 
-static int check_entry(const FTSENT *entry, struct error *err)
-{
-	if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS) {
-		errno = entry->fts_errno;
+/* Each level holds a descriptor and a buffer. */
+#define MAX_DEPTH 512
 
-		/* What a rootless manager may not read belongs to another user. */
-		if (errno == ENOENT || (errno == EACCES && privilege_held()->rootless))
-			return 0;
-		return error_sys(err, "cannot check %s", entry->fts_path);
+struct scan {
+	char shown[PATH_MAX]; /* where it is, cut short if need be */
+	unsigned depth;
+	struct error *err;
+};
+
+static int cannot_check(const struct scan *scan)
+{
+	/* What a rootless manager may not read belongs to another user. */
+	if (errno == ENOENT || (errno == EACCES && privilege_held()->rootless))
+		return 0;
+	return error_sys(scan->err, "cannot check %s", scan->shown);
+}
+
+static int check_file(const struct scan *scan, const char *name, mode_t mode)
+{
+	if (!(mode & (S_ISUID | S_ISGID)) && getxattr(name, "security.capability", NULL, 0) < 0)
+		return errno == ENODATA || errno == ENOTSUP ? 0 : cannot_check(scan);
+	error_set(scan->err, ERROR_FORBIDDEN, "the session could rewrite the privileged program %s",
+		  scan->shown);
+	return error_remedy(scan->err, "mount it ro or cow, or take away the file's setuid and "
+				       "setgid bits and capabilities");
+}
+
+static int check_entry(struct scan *scan, int folder_fd, const char *name, int flags);
+
+/* An attribute can be asked for only by path, so the working folder follows the scan. */
+static int check_entries(struct scan *scan, DIR *folder)
+{
+	size_t length = strlen(scan->shown);
+
+	if (fchdir(dirfd(folder)) < 0)
+		return cannot_check(scan);
+	for (const struct dirent *entry; (entry = file_next_entry(folder));) {
+		snprintf(scan->shown + length, sizeof(scan->shown) - length, "/%s", entry->d_name);
+		if (check_entry(scan, dirfd(folder), entry->d_name, AT_SYMLINK_NOFOLLOW) < 0)
+			return -1;
 	}
-	if (entry->fts_info != FTS_F)
-		return 0;
-	if (!(entry->fts_statp->st_mode & (S_ISUID | S_ISGID)) &&
-	    lgetxattr(entry->fts_accpath, "security.capability", NULL, 0) < 0)
-		return 0;
-	error_set(err, ERROR_FORBIDDEN, "the session could rewrite the privileged program %s",
-		  entry->fts_path);
-	return error_remedy(err, "mount it ro or cow, or take away the file's setuid and setgid "
-				 "bits and capabilities");
+	scan->shown[length] = '\0';
+	return errno ? cannot_check(scan) : 0;
+}
+
+/* The working folder is `folder_fd` before and after. */
+static int check_entry(struct scan *scan, int folder_fd, const char *name, int flags)
+{
+	struct stat status;
+
+	if (fstatat(folder_fd, name, &status, flags) < 0)
+		return cannot_check(scan);
+	if (!S_ISDIR(status.st_mode))
+		return S_ISREG(status.st_mode) ? check_file(scan, name, status.st_mode) : 0;
+	if (scan->depth == MAX_DEPTH) {
+		error_set(scan->err, ERROR_INVALID, "cannot check folders more than %d deep: %s",
+			  MAX_DEPTH, scan->shown);
+		return error_remedy(scan->err, "mount it ro or cow");
+	}
+
+	AUTO_DIR DIR *folder = flags ? file_list_at(folder_fd, name) : opendir(name);
+	if (!folder)
+		return cannot_check(scan);
+	scan->depth++;
+	if (check_entries(scan, folder) < 0)
+		return -1;
+	scan->depth--;
+	return fchdir(folder_fd) < 0 ? error_sys(scan->err, "cannot leave %s", scan->shown) : 0;
 }
 
 int setuid_scan(const char *path, struct error *err)
 {
-	char *paths[] = { (char *)path, NULL };
-	FTS *walk = fts_open(paths, FTS_PHYSICAL | FTS_COMFOLLOW, NULL);
-	int result = 0;
+	AUTO_CLOSE int start_fd = open(".", O_PATH | O_CLOEXEC);
+	struct scan scan = { .err = err };
 
-	if (!walk)
+	if (start_fd < 0)
 		return error_sys(err, "cannot check %s", path);
-	while (result == 0) {
-		errno = 0;
-
-		const FTSENT *entry = fts_read(walk);
-		if (!entry) {
-			result = errno ? error_sys(err, "cannot check %s", path) : 0;
-			break;
-		}
-		result = check_entry(entry, err);
-	}
-	fts_close(walk);
-	return result;
+	text_copy(scan.shown, sizeof(scan.shown), path);
+	return check_entry(&scan, start_fd, path, 0);
 }

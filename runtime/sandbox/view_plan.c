@@ -152,7 +152,7 @@ static int hide_all(struct view_plan *plan, struct error *err)
 		    append(plan, VIEW_HIDE, path, err) < 0)
 			return -1;
 	}
-	return 0;
+	return errno ? error_sys(err, "cannot list /") : 0;
 }
 
 int view_plan_add(struct view_plan *plan, enum view_kind kind, const char *path, struct error *err)

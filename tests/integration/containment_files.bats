@@ -168,6 +168,26 @@ load containment
 	assert_output --partial setuid
 }
 
+@test "the search for such programs goes down, follows no link, and refuses what is too deep" {
+	local dir=$BATS_TEST_TMPDIR/searched
+	mkdir -p "$dir"/{a/b,z/y}
+	touch "$dir"/{a/b,z/y,.}/plain
+	install -m 2755 /dev/null "$BATS_TEST_TMPDIR/outside"
+	ln -s ../outside "$dir/to-file"
+	ln -s .. "$dir/to-folder"
+	inside true --mount "$dir:/m:rw"
+	run -125 inside true --mount "$BATS_TEST_TMPDIR/outside:/m:rw"
+	assert_output --partial "privileged program $BATS_TEST_TMPDIR/outside"
+
+	mv "$BATS_TEST_TMPDIR/outside" "$dir/z/y"
+	run -125 inside true --mount "$dir:/m:rw"
+	assert_output --partial "privileged program $dir/z/y/outside"
+	rm "$dir/z/y/outside"
+	mkdir -p "$dir/$(printf 'd/%.0s' {1..512})"
+	run -125 inside true --mount "$dir:/m:rw"
+	assert_output --partial 'more than 512 deep'
+}
+
 @test "a mount's symlinks lead nowhere outside the session" {
 	local dir=$BATS_TEST_TMPDIR/links secret=$BATS_TEST_TMPDIR/secret
 	mkdir "$dir" "$secret"

@@ -225,7 +225,7 @@ static bool is_empty(int fd)
 {
 	AUTO_DIR DIR *list = file_list_at(fd, ".");
 
-	return list && !file_next_entry(list);
+	return list && !file_next_entry(list) && !errno;
 }
 
 int changes_add_scratch(struct layer *layer, int root_fd, const char *path, struct error *err)
