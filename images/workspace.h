@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <event2/event_struct.h>
+
 #include "images/job.h"
 
 #define WORKSPACE_NAME_SIZE 33
@@ -15,14 +17,16 @@ struct workspace {
 
 	/* One job at a time deletes the discarded names, so that a sweep cannot flood the host. */
 	STAILQ_HEAD(, discarded) discarded;
-	struct image_job *eraser;
+	struct image_job *eraser; /* of the first */
+	struct event retry;
+	int64_t retry_ms;
 };
 
 /* Takes the descriptors, and discards all that `work_fd` holds. */
 void workspace_open(struct workspace *workspace, struct event_base *base, int work_fd,
 		    int trees_fd);
 
-/* Waits until all that was discarded is deleted. */
+/* Waits until all that was discarded is deleted, but for what fails: the next manager has that. */
 void workspace_close(struct workspace *workspace);
 
 /* A name that was never used. */
@@ -34,5 +38,5 @@ void workspace_new_name(char name[WORKSPACE_NAME_SIZE]);
  */
 struct image_job_options workspace_erase_job(const struct workspace *workspace, const char *name);
 
-/* Deletes `name` in the background. A failure is logged, and the next manager tries again. */
+/* Deletes `name` in the background. A failure is logged, and it is tried again later. */
 void workspace_discard(struct workspace *workspace, const char *name);

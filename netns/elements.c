@@ -5,6 +5,7 @@
 #include <libnftnl/udata.h>
 #include <netinet/in.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include <linux/netfilter/nf_tables.h>
 
@@ -13,6 +14,7 @@
 
 #define MAX_KEY_FIELDS 5
 #define ELEMENTS_PER_REQUEST 1000
+#define ELEMENTS_PER_REMOVAL 900 /* which fit in one transaction */
 
 /* No one session's burst fills a queue that all of them share. */
 #define BURST 2000
@@ -263,15 +265,34 @@ int elements_replace(struct elements *elements, struct elements *wanted, struct 
 	*elements = *wanted;
 	elements->committed = elements->count;
 	surplus.committed = surplus.count;
-	return elements_remove(&surplus, nftables);
+	if (elements_remove(&surplus, nftables) == 0)
+		return 0;
+
+	/* What the kernel still holds stays on the list, for the next change or the end. */
+	int failure = errno;
+	for (size_t i = 0; i < surplus.count; i++)
+		elements_add(elements, surplus.items[i]);
+	elements->committed = elements->count;
+	free(surplus.items);
+	errno = failure;
+	return -1;
 }
 
 int elements_remove(struct elements *elements, struct netlink *nftables)
 {
 	elements->count = elements->committed;
 	sort_unique_from(elements, 0);
-	request_from(elements, 0, nftables, NFT_MSG_DELSETELEM);
+	while (elements->count > 0) {
+		size_t kept = elements->count - MIN(elements->count, ELEMENTS_PER_REMOVAL);
+
+		/* They go all or none, so if one is missing, an earlier try took them all. */
+		elements->committed = elements->count;
+		request_from(elements, kept, nftables, NFT_MSG_DELSETELEM);
+		if (netlink_commit(nftables) < 0 && errno != ENOENT)
+			return -1;
+		elements->count = kept;
+	}
 	free(elements->items);
 	*elements = (struct elements){ 0 };
-	return netlink_commit(nftables);
+	return 0;
 }

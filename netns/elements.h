@@ -52,5 +52,6 @@ MUST_CHECK int elements_commit(struct elements *elements, struct netlink *nftabl
 MUST_CHECK int elements_replace(struct elements *elements, struct elements *wanted,
 				struct netlink *nftables);
 
-/* Takes all of them out of the kernel and frees the list, even if it fails. Sets errno. */
+/* Takes all of them out of the kernel and frees the list. A failure sets errno and leaves the rest.
+ */
 MUST_CHECK int elements_remove(struct elements *elements, struct netlink *nftables);

@@ -158,8 +158,7 @@ void network_detach(struct network_link *link)
 {
 	struct network *network = link->network;
 
-	if (elements_remove(&link->elements, network->fabric.nftables) < 0)
-		log_line("cannot remove a session's nftables elements: %s", strerror(errno));
+	leftovers_remove(&network->leftovers, &link->elements);
 	gateway_process_send(network->gateway, GATEWAY_DETACH, &link->id, sizeof(link->id), -1);
 	network->links[link->id.address - SESSION_NETWORK] = NULL;
 	synthetic_release(&link->names);

@@ -4,12 +4,14 @@
 #include "netns/elements.h"
 #include "netns/fabric.h"
 #include "netns/gateway_process.h"
+#include "netns/leftovers.h"
 #include "netns/synthetic.h"
 
 struct network {
 	struct network_options options;
 	struct fabric fabric;
 	struct gateway_process *gateway;
+	struct leftovers leftovers;
 	uint32_t last_slot; /* the search resumes here, so that a freed address rests */
 	struct network_link *links[SESSION_SLOTS];
 };

@@ -116,6 +116,8 @@ struct network *network_start(struct event_base *base, const struct network_opti
 							 .on_message = on_message,
 							 .context = network };
 	network->options = *options;
+	network->leftovers =
+		(struct leftovers){ .base = base, .nftables = network->fabric.nftables };
 	network->gateway = gateway_process_start(base, &gateway, err);
 	if (!network->gateway) {
 		fabric_close(&network->fabric);
@@ -127,6 +129,7 @@ struct network *network_start(struct event_base *base, const struct network_opti
 void network_stop(struct network *network)
 {
 	gateway_process_stop(network->gateway);
+	leftovers_release(&network->leftovers);
 	fabric_close(&network->fabric);
 	free(network);
 }

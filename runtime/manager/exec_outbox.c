@@ -7,6 +7,8 @@
 
 #include "runtime/base/message.h"
 
+#define SHORTAGE_WAIT_MS 50
+
 static bool tell(const struct exec *exec, enum exec_message type, void *payload, size_t length)
 {
 	struct message message = {
@@ -58,6 +60,19 @@ static bool send_input(struct exec *exec)
 	return outbox->end_sent;
 }
 
+static void on_writable(void *context)
+{
+	exec_outbox_send(context);
+}
+
+/* The socket has room, so only time can tell when the kernel has memory again. */
+static void wait_out_shortage(struct exec *exec)
+{
+	wakeup_stop(&exec->writing);
+	wakeup_init(&exec->writing, exec->session->manager->base, on_writable, exec);
+	wakeup_after(&exec->writing, SHORTAGE_WAIT_MS);
+}
+
 void exec_outbox_send(struct exec *exec)
 {
 	struct error ignored;
@@ -70,12 +85,7 @@ void exec_outbox_send(struct exec *exec)
 		wakeup_stop(&exec->writing);
 	else if (errno != EAGAIN ||
 		 wakeup_when_ready(&exec->writing, exec->fd, EV_WRITE, &ignored) < 0)
-		exec_kill(exec);
-}
-
-static void on_writable(void *context)
-{
-	exec_outbox_send(context);
+		wait_out_shortage(exec);
 }
 
 int exec_outbox_init(struct exec *exec, struct error *err)

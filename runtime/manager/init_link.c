@@ -120,9 +120,11 @@ int init_link_reconnect(struct session *session, struct error *err)
 	return 0;
 }
 
-void init_link_remove_socket(const struct session *session)
+int init_link_remove_socket(const struct session *session, struct error *err)
 {
-	unlinkat(session->manager->run_fd, socket_name(session).text, 0);
+	if (unlinkat(session->manager->run_fd, socket_name(session).text, 0) < 0 && errno != ENOENT)
+		return error_sys(err, "cannot remove its socket from the state directory");
+	return 0;
 }
 
 int init_link_open_proc(const struct session *session, const char *name, int flags,

@@ -18,7 +18,8 @@ void init_link_close_handover(struct init_handover *handover);
 /* Finds the init that an earlier manager started. ERROR_NOT_FOUND if it is gone. */
 MUST_CHECK int init_link_reconnect(struct session *session, struct error *err);
 
-void init_link_remove_socket(const struct session *session);
+/* Can be repeated. */
+MUST_CHECK int init_link_remove_socket(const struct session *session, struct error *err);
 
 /* Opens `name` in init's folder of /proc, and never in that of a later process with its pid. */
 MUST_CHECK int init_link_open_proc(const struct session *session, const char *name, int flags,

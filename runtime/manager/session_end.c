@@ -71,7 +71,8 @@ static int record_end(struct session *session, struct error *err)
 	struct database *database = session->manager->database;
 	int64_t last_seq = session->last_seq;
 
-	if (volume_release(session, err) < 0 || database_begin_unsynced(database, err) < 0)
+	if (init_link_remove_socket(session, err) < 0 || volume_release(session, err) < 0 ||
+	    database_begin_unsynced(database, err) < 0)
 		return -1;
 	if (database_end(database, write_end(session, err), err) == 0)
 		return 0;
@@ -108,7 +109,6 @@ static void finish(struct session *session)
 {
 	struct error err;
 
-	init_link_remove_socket(session);
 	release(session);
 	session->ended_at = clock_wall_ms();
 	if (session->has_run)

@@ -183,7 +183,7 @@ bool cgroup_remove(const struct cgroup *cgroup)
 	for (int job = 0; job < CGROUP_JOB_COUNT; job++) {
 		const char *path = distinct_path(cgroup, job);
 
-		if (path && rmdir(path) < 0 && errno == EBUSY)
+		if (path && rmdir(path) < 0 && (errno == EBUSY || error_is_shortage(errno)))
 			gone = false;
 	}
 	return gone;

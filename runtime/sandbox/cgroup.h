@@ -39,7 +39,7 @@ MUST_CHECK int cgroup_from_json(struct cgroup *cgroup, const json_t *stored, str
 MUST_CHECK int cgroup_create(const struct cgroup *cgroup, const struct limits *limits,
 			     struct error *err);
 
-/* Can be repeated. Returns false while a process is still inside. */
+/* Can be repeated. Returns false while a process is still inside, or memory is short. */
 bool cgroup_remove(const struct cgroup *cgroup);
 
 /* For CLONE_INTO_CGROUP. Leaves `*fd` alone if no job is on v2. */
