@@ -172,6 +172,10 @@ KILLS ?= 1000
 SESSIONS ?= 50000
 LOAD = BUILD=$(BUILD) TEST_FILE_TIMEOUT=86400 tests/integration/run
 
+.PHONY: test-faults
+test-faults: all tools
+	BUILD=$(BUILD) TEST_FILE_TIMEOUT=7200 tests/integration/run tests/faults/*.bats
+
 .PHONY: test-kills test-soak
 test-kills: all
 	KILLS=$(KILLS) $(LOAD) -f '^after each kill' tests/integration/load.bats

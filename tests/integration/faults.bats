@@ -1,82 +1,250 @@
 #!/usr/bin/env bats
-# Each step of create fails in turn. The answer is clear, and nothing is left.
+# The host runs out of something, or loses it. The answer is clear, nothing is left or lost,
+# nothing opens, and service resumes. faults_steps.bats fails single system calls.
 
 load ../lib/harness
+load ../lib/holdings
 
-# What the manager holds, on the host and in itself.
-holdings() {
-	local pid
-	pid=$(manager_pid)
-	sessionctl ls --json | jq length
-	pgrep -c -P "$pid"
-	find "$SESSIONCTL_ROOT/run" | wc -l
-	find /sys/fs/cgroup -type d -path "*/${TESTNET##*/}*/sessiond-*/*" 2>/dev/null | wc -l
-	in_gateway ip -o link | wc -l
-	in_gateway nft list ruleset | md5sum
-	find "/proc/$pid/fd" | wc -l
+ALLOW=(--allow 'api.example.com,203.0.113.12/32')
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	reset_hosts
+}
+
+teardown() {
+	echo 'nameserver 203.0.113.53' >"$TESTNET/etc/resolv.conf"
+	[[ -z ${cgroup-} ]] || echo max >"$cgroup/pids.max"
+	sessionctl destroy --all >/dev/null
+}
+
+# note_start SESSIONS: once only that many are left.
+note_start() {
+	eventually has_links "$1"
+	note_holdings start
+}
+
+fetch() {
+	sessionctl exec -n -q "$1" -- wget -qO- "http://$2/"
+}
+
+# serves_as_listed SESSION
+serves_as_listed() {
+	eventually prints 'hello from api.example.com' fetch "$1" api.example.com
+	not fetch "$1" collect.example.net
+	not fetch "$1" 203.0.113.11
+	refute_hosts_saw 203.0.113.11
 }
 
 # create_fails_cleanly CAUSE OPTION...
 create_fails_cleanly() {
-	local before
-	before=$(holdings)
-	run -1 sessionctl create --image busybox --allow api.example.com,203.0.113.0/28 "${@:2}"
+	note_start 0
+	run -1 sessionctl create --image busybox "${ALLOW[@]}" "${@:2}"
 	assert_output --partial "$1"
-	eventually prints "$before" holdings
+	eventually holds_as_noted start
+	prints '[]' sessionctl ls --json
+}
+
+# starve SET-ROOM CAUSE ARGUMENT...: runs sessionctl with room for 0, 1, 2... more of something,
+# until it succeeds. SET-ROOM takes that number, or none to lift the limit.
+starve() {
+	local room
+	for ((room = 0; room < 40; room++)); do
+		"$1" "$room"
+		run sessionctl "${@:3}"
+		"$1"
+		((status != 0)) || break
+		assert_output --regexp "^sessionctl: .*($2)"
+	done
+	assert_success
+	((room > 0))
+}
+
+# leave_descriptors PID [COUNT]
+leave_descriptors() {
+	local limit=1024
+	if (($# > 1)); then
+		limit=$(comm -23 <(seq 0 200 | sort) <(find "/proc/$1/fd" -printf '%f\n' | sort) |
+			sort -n | sed -n "$(($2 + 1))p")
+	fi
+	# As its own user, who needs no capability for that.
+	setpriv --reuid "$(($(ps -o uid= -p "$1")))" --regid "$(($(ps -o gid= -p "$1")))" \
+		--keep-groups prlimit --pid "$1" --nofile="$limit:"
+}
+
+# One more, for the caller's connection.
+leave_manager_descriptors() {
+	leave_descriptors "$(manager_pid)" ${1:+$(($1 + 1))}
 }
 
 @test "a mount that fails in the sandbox" {
 	create_fails_cleanly /bin/busybox/x --mount "$BATS_TEST_TMPDIR:/bin/busybox/x"
-	prints 0 jq length < <(sessionctl ls -a --json)
+	prints '[]' sessionctl ls -a --json
 }
 
 @test "an image whose files have gone" {
 	local trees=$SESSIONCTL_ROOT/images/v1/trees
-	mv "$trees"/* "$BATS_TEST_TMPDIR"
+	mkdir away
+	mv "$trees"/* away
 	create_fails_cleanly 'import it again'
-	mv "$BATS_TEST_TMPDIR"/* "$trees"
+	mv away/* "$trees"
 }
 
-@test "a manager that runs out of descriptors, at every step in turn" {
-	local before limit failures=0 pid
-	pid=$(manager_pid)
-	sessionctl run --image busybox true
-	before=$(holdings)
-	for ((limit = $(tail -1 <<<"$before"); ; limit++)); do
-		prlimit --pid "$pid" --nofile="$limit:"
-		run sessionctl run --image busybox --allow api.example.com true
-		prlimit --pid "$pid" --nofile=1024:
-		((status != 0)) || break
-		assert_equal "$status" 125
-		assert_output --partial 'sessionctl: '
-		eventually prints "$before" holdings
-		((++failures < 40))
+@test "a manager that runs out of descriptors, at every step of a run and of an import" {
+	local id
+	id=$(sessionctl create --image busybox "${ALLOW[@]}")
+	note_start 1
+	starve leave_manager_descriptors 'open files' run --image busybox "${ALLOW[@]}" true
+	eventually holds_as_noted start
+	echo text >file
+	tar -cf small.tar file
+	starve leave_manager_descriptors 'open files' image import small.tar --name small
+	sessionctl image rm small
+	eventually holds_as_noted start
+	serves_as_listed "$id"
+}
+
+@test "with no descriptor to spare a session is destroyed, and a caller waits its turn" {
+	local id
+	note_start 0
+	id=$(sessionctl create --image busybox "${ALLOW[@]}")
+	leave_manager_descriptors 0
+	sessionctl destroy "$id"
+	leave_manager_descriptors
+	eventually holds_as_noted start
+
+	leave_descriptors "$(manager_pid)" 0
+	sessionctl run --image busybox echo served >said 3>&- &
+	eventually prints 1 sh -c "ss -Hxl src '*/sessiond.sock' | awk '{ n += \$3 } END { print n }'"
+	leave_manager_descriptors
+	ends_with 0 $!
+	prints served cat said
+}
+
+@test "a gateway that runs out of descriptors lets nothing through, and then serves again" {
+	local id
+	id=$(sessionctl create --image busybox "${ALLOW[@]}")
+	leave_descriptors "$(gateway_pid)" 0
+	not sessionctl exec -n --timeout 1s "$id" -- wget -qO- http://api.example.com/
+	not fetch "$id" 203.0.113.11
+	refute_hosts_saw
+	leave_descriptors "$(gateway_pid)"
+	serves_as_listed "$id"
+}
+
+# leave_processes [COUNT]: others take the rest of $cgroup's 60. A lower limit would not do, as the
+# manager would refuse sessions before it tried.
+leave_processes() {
+	while (($# && $(<"$cgroup/pids.current") < 60 - ${1-0})); do
+		sleep 1000 3>&- &
+		hogs+=($!)
+		echo $! >"$cgroup/cgroup.procs"
 	done
-	((failures >= 5))
+	while (($(<"$cgroup/pids.current") > 60 - ${1-5})); do
+		kill "${hogs[-1]}"
+		wait "${hogs[-1]}" || true
+		unset 'hogs[-1]'
+	done
 }
 
-@test "a full state disk refuses new work, and still lets sessions be destroyed" {
-	local disk=$BATS_TEST_TMPDIR/disk id pid
+@test "a host that runs out of processes, at every step of a run and of an import" {
+	local id gateway hogs=()
+	needs_root "it sets a cgroup's limit"
+	cgroup=$(own_v1_cgroups | grep /pids/) || skip "this needs the pids controller on cgroup v1"
+	cgroup+=/few
+	mkdir "$cgroup"
+	echo 60 >"$cgroup/pids.max"
 	new_root
-	truncate -s 32M "$disk"
-	mkfs.ext4 -q -m 0 "$disk"
-	mount -o loop "$disk" "$SESSIONCTL_ROOT"
+	(echo 0 >"$cgroup/tasks" && exec sessionctl image import "$BUSYBOX_TAR" --name busybox)
+	id=$(sessionctl create --image busybox "${ALLOW[@]}")
+	note_start 1
+	starve leave_processes 'processes' run --image busybox "${ALLOW[@]}" true
+	eventually holds_as_noted start
+	starve leave_processes 'processes' image import "$TOOLS_TAR" --name tools
+	sessionctl image rm tools
+	eventually holds_as_noted start
+
+	# No gateway can replace this one until there is room.
+	gateway=$(gateway_pid)
+	echo 0 >"$cgroup/pids.max"
+	kill -KILL "$gateway"
+	eventually grep -q 'cannot start .*session-gateway' "$SESSIONCTL_ROOT/sessiond.log"
+	not nsenter -n -t "$(sessionctl inspect --json "$id" | jq .pid)" curl -m 1 http://203.0.113.12/
+	refute_hosts_saw
+	echo max >"$cgroup/pids.max"
+	serves_as_listed "$id"
+	kill "${hogs[@]}"
+}
+
+@test "a full state disk refuses new work, loses no record, and still lets sessions be destroyed" {
+	local kept doomed pid
+	new_root
+	truncate -s 32M disk
+	mkfs.ext4 -q -m 0 -b 4096 disk
+	mount -o loop disk "$SESSIONCTL_ROOT"
 	give_to_user "$SESSIONCTL_ROOT"
 	sessionctl image import "$BUSYBOX_TAR" --name busybox
-	id=$(sessionctl create --image busybox)
-	pid=$(sessionctl inspect --json "$id" | jq .pid)
+	kept=$(sessionctl create --image busybox "${ALLOW[@]}")
+	doomed=$(sessionctl create --image busybox)
+	pid=$(sessionctl inspect --json "$doomed" | jq .pid)
+	sessionctl exec "$kept" touch recorded
+	note_start 2
 	not dd if=/dev/zero of="$SESSIONCTL_ROOT/filler" bs=1k
 
 	run -1 sessionctl create --image busybox
 	assert_output --partial 'free some space'
-	run -125 sessionctl exec "$id" touch unrecorded
+	run -1 sessionctl image import "$TOOLS_TAR" --name tools
+	assert_output --regexp 'space|full'
+	run -125 sessionctl exec "$kept" touch unrecorded
 	assert_output --partial 'cannot record'
-	sessionctl destroy "$id"
+	run -1 sessionctl allow "$kept" collect.example.net
+	assert_output --partial 'free some space'
+	eventually holds_as_noted start
+	sessionctl destroy "$doomed"
 	gone "$pid"
 
 	rm "$SESSIONCTL_ROOT/filler"
+	serves_as_listed "$kept"
+	eventually sh -c "sessionctl events $doomed | grep session.ended"
+	not dd if=/dev/zero of="$SESSIONCTL_ROOT/filler" bs=1k
+	kill_manager
+	run sessionctl ls
+	((status == 0)) || assert_output --regexp 'space|full'
+
+	rm "$SESSIONCTL_ROOT/filler"
+	prints recorded sessionctl exec "$kept" ls
+	sessionctl events --json "$kept" | grep -F '["touch","recorded"]'
+	serves_as_listed "$kept"
 	sessionctl run --image busybox true
-	eventually prints '[]' sessionctl ls --json
+	prints "$kept" jq -r '.[].id' < <(sessionctl ls --json)
+	pid=$(manager_pid)
 	sessionctl shutdown
+	eventually gone "$pid"
 	umount "$SESSIONCTL_ROOT"
+	new_root
+}
+
+@test "without DNS, names fail with a reason, and addresses and open connections go on" {
+	local id servers
+	id=$(sessionctl create --image busybox "${ALLOW[@]}")
+	sessionctl exec -d "$id" -- sh -c 'mkfifo in; nc api.example.com 25 <>in >out'
+	eventually sessionctl exec -n "$id" test -s out
+
+	for servers in 'nameserver 203.0.113.127' '' 'nameserver nonsense'; do
+		echo "$servers" >"$TESTNET/etc/resolv.conf"
+		: >"$TESTNET/hosts.log"
+		run -1 fetch "$id" api.example.com
+		assert_output --regexp '502 cannot reach api.example.com:80: .*(resolve|no answer)'
+		not fetch "$id" collect.example.net
+		refute_hosts_saw '^(tcp|http) .*:80'
+		prints 'hello from 203.0.113.12' \
+			sessionctl run --image busybox "${ALLOW[@]}" -- wget -qO- http://203.0.113.12/
+	done
+	sessionctl exec -n "$id" -- sh -c 'echo still open >in'
+	eventually sessionctl exec -n "$id" grep 'still open' out
+	assert_json 'map(select(.type == "net.failed")) | length == 3' \
+		"$(sessionctl events --json "$id" | jq -s .)"
+
+	echo 'nameserver 203.0.113.53' >"$TESTNET/etc/resolv.conf"
+	serves_as_listed "$id"
 }
