@@ -154,10 +154,8 @@ static bool may_use_proxy(const struct session *session, const struct destinatio
 static int start_tunnel(struct attempt *attempt, const char *host)
 {
 	const struct dial *dial = attempt->dial;
-	const struct session_table *table = dial->session->table;
 
-	attempt->tunnel = tunnel_start(table->base, &table->proxy.server, host, dial->to->port,
-				       on_tunnelled, attempt);
+	attempt->tunnel = tunnel_start(dial->session, host, dial->to->port, on_tunnelled, attempt);
 	return attempt->tunnel ? 0 : -1;
 }
 
@@ -230,8 +228,7 @@ static void look_further(struct dial *dial)
 {
 	if (dial->lookup || dial->family == AF_UNSPEC)
 		return;
-	dial->lookup = lookup_start(dial->session->table->base, dial->to->host, dial->family,
-				    on_found, dial);
+	dial->lookup = lookup_start(dial->session, dial->to->host, dial->family, on_found, dial);
 	dial->family = dial->family == AF_INET ? AF_INET6 : AF_UNSPEC;
 	if (!dial->lookup)
 		note_failure(dial, NULL, strerror(errno));

@@ -10,6 +10,7 @@
 #include <netdb.h>
 #include <sys/param.h>
 
+#include "netns/gateway/session.h"
 #include "netns/watch.h"
 #include "runtime/base/embedded_address.h"
 
@@ -20,9 +21,10 @@
 #define MAX_SOCKETS 8
 
 struct lookup {
-	struct event_base *base;
+	struct session *session;
 	ares_channel channel;
 	struct event *sockets[MAX_SOCKETS];
+	size_t opened; /* each but the first has borrowed room from the session */
 	struct event *timer;
 	bool finished;
 	struct lookup_result result;
@@ -76,11 +78,22 @@ static void on_socket_state(void *context, ares_socket_t fd, int readable, int w
 	}
 	if (!vacant || (!readable && !writable))
 		return;
-	*vacant = event_new(lookup->base, fd,
+	*vacant = event_new(lookup->session->table->base, fd,
 			    EV_PERSIST | (readable ? EV_READ : 0) | (writable ? EV_WRITE : 0),
 			    on_activity, lookup);
 	if (*vacant)
 		event_add(*vacant, NULL);
+}
+
+/* c-ares keeps its socket to a silent server while it asks the next. One that fails is skipped. */
+static int on_new_socket(ares_socket_t fd, int type, void *context)
+{
+	struct lookup *lookup = context;
+
+	if (lookup->opened && !session_borrow_room(lookup->session))
+		return -1;
+	lookup->opened++;
+	return ARES_SUCCESS;
 }
 
 static void add_address(struct lookup_result *result, const struct sockaddr *any)
@@ -137,7 +150,7 @@ static int open_channel(struct lookup *lookup)
 					 ARES_OPT_SOCK_STATE_CB);
 }
 
-struct lookup *lookup_start(struct event_base *base, const char *name, int family,
+struct lookup *lookup_start(struct session *session, const char *name, int family,
 			    void (*done)(void *context, const struct lookup_result *result),
 			    void *context)
 {
@@ -147,14 +160,15 @@ struct lookup *lookup_start(struct event_base *base, const char *name, int famil
 
 	if (!lookup)
 		return NULL;
-	*lookup = (struct lookup){ .base = base,
-				   .timer = evtimer_new(base, on_activity, lookup),
+	*lookup = (struct lookup){ .session = session,
+				   .timer = evtimer_new(session->table->base, on_activity, lookup),
 				   .done = done,
 				   .context = context };
 	if (!lookup->timer || open_channel(lookup) != ARES_SUCCESS) {
 		lookup_free(lookup);
 		return NULL;
 	}
+	ares_set_socket_configure_callback(lookup->channel, on_new_socket, lookup);
 	ares_getaddrinfo(lookup->channel, name, NULL, &hints, on_result, lookup);
 	set_timer(lookup);
 	return lookup;
@@ -168,6 +182,8 @@ void lookup_free(struct lookup *lookup)
 		ares_destroy(lookup->channel);
 	for (size_t i = 0; i < MAX_SOCKETS; i++)
 		watch_free(&lookup->sockets[i]);
+	while (lookup->opened-- > 1)
+		session_return_room(lookup->session);
 	watch_free(&lookup->timer);
 	free(lookup);
 }

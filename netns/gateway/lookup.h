@@ -9,8 +9,8 @@
 
 #define LOOKUP_MAX_ADDRESSES 64
 
-struct event_base;
 struct lookup;
+struct session;
 
 struct lookup_result {
 	struct in6_addr addresses[LOOKUP_MAX_ADDRESSES];
@@ -24,7 +24,7 @@ struct lookup_result {
 MUST_CHECK int lookup_prepare(struct error *err);
 
 /* Calls `done` once, from the event loop. The caller frees the lookup, in `done` if it likes. */
-struct lookup *lookup_start(struct event_base *base, const char *name, int family,
+struct lookup *lookup_start(struct session *session, const char *name, int family,
 			    void (*done)(void *context, const struct lookup_result *result),
 			    void *context);
 void lookup_free(struct lookup *lookup);

@@ -82,6 +82,6 @@ void session_hold(struct session *session, struct connection *connection, void (
 		  void *owner);
 void session_drop(struct connection *connection);
 
-/* For a connection that needs the descriptors of two for a while. Fails if they are scarce. */
+/* For a connection that needs more descriptors for a while. Fails if they are scarce. */
 MUST_CHECK bool session_borrow_room(struct session *session);
 void session_return_room(struct session *session);

@@ -4,6 +4,7 @@
 
 #include "netns/gateway/ip_address.h"
 #include "netns/gateway/lookup.h"
+#include "netns/gateway/session.h"
 #include "netns/watch.h"
 
 /* For each of the proxy's addresses but the last. */
@@ -110,18 +111,21 @@ static void on_found(void *context, const struct lookup_result *result)
 	try_next(tunnel, 0);
 }
 
-struct tunnel *tunnel_start(struct event_base *base, const struct proxy_server *server,
-			    const char *host, uint16_t port, tunnel_done *done, void *context)
+struct tunnel *tunnel_start(struct session *session, const char *host, uint16_t port,
+			    tunnel_done *done, void *context)
 {
+	const struct proxy_server *server = &session->table->proxy.server;
 	struct tunnel *tunnel = malloc(sizeof(*tunnel));
 
 	if (!tunnel)
 		return NULL;
-	*tunnel = (struct tunnel){
-		.base = base, .server = server, .fd = -1, .done = done, .context = context
-	};
+	*tunnel = (struct tunnel){ .base = session->table->base,
+				   .server = server,
+				   .fd = -1,
+				   .done = done,
+				   .context = context };
 	tunnel->length = proxy_request(tunnel->buffer, server, host, port);
-	tunnel->lookup = lookup_start(base, server->host, AF_INET, on_found, tunnel);
+	tunnel->lookup = lookup_start(session, server->host, AF_INET, on_found, tunnel);
 	if (!tunnel->lookup)
 		tunnel_free(take_ptr(&tunnel));
 	return tunnel;

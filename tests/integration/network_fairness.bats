@@ -1,5 +1,5 @@
 # One session's flood of dials waits in that session. network_gateway.bats has the other floods.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # for the session; helpers set id and client
+# shellcheck disable=SC2030,SC2031,SC2154 # helpers set id and client, anew in each test
 
 load ../lib/harness
 load network
@@ -55,20 +55,39 @@ load network
 	lacks_event net.allowed
 }
 
-@test "dials that race several addresses leave the gateway descriptors for a new session" {
-	dns_set many.example.org A 203.0.113.{128..131}
+# outlasts_stalls NAME SECONDS: five sessions hold all the connections that a small gateway gives
+# them, stalled on NAME for that long, and a sixth is still served.
+outlasts_stalls() {
+	local gateway tick open
 	new_root
-	(ulimit -n 400 && exec sessionctl image import "$BUSYBOX_TAR" --name busybox)
+	(ulimit -n 400 && import_images)
 	for _ in 1 2 3 4 5; do
-		id=$(sessionctl create --image busybox --allow many.example.org)
-		sessionctl exec -d "$id" -- sh -c \
-			'for n in $(seq 60); do sleep 60 | nc many.example.org 7 & done; wait'
-		eventually was_refused many.example.org 7 'too many connections'
+		session --allow "$1"
+		sessionctl exec -d "$id" -- python3 -BS -c "if True:
+			import socket, time
+			stalled = [socket.socket() for _ in range(60)]
+			for each in stalled: each.connect_ex(('$1', 7))
+			time.sleep(600)"
+		eventually was_refused "$1" 7 'too many connections'
 	done
 	gateway=$(gateway_pid)
-
-	# Long enough for each to have tried three addresses.
-	sleep 1
+	for ((tick = 0; tick < 4 * $2; tick++)); do
+		sleep 0.25
+		open=("/proc/$gateway/fd/"*)
+		assert [ "${#open[@]}" -lt 380 ]
+	done
 	sessionctl run --image busybox --allow api.example.com -- wget -qO- http://api.example.com/
 	prints "$gateway" gateway_pid
+}
+
+@test "dials that race several addresses leave the gateway descriptors for a new session" {
+	dns_set many.example.org A 203.0.113.{128..131}
+	outlasts_stalls many.example.org 1
+}
+
+# Last in the file, since it changes resolv.conf.
+@test "so do lookups that go on to a second and a third server" {
+	printf 'nameserver 203.0.113.%s\n' 128 129 >>"$TESTNET/etc/resolv.conf"
+	dns_set slow.example.org DROP -
+	outlasts_stalls slow.example.org 5
 }
