@@ -55,9 +55,10 @@ static void retry_later(struct workspace *workspace, const struct error *why)
 
 static void forget_first(struct workspace *workspace)
 {
-	AUTO_FREE struct discarded *first = STAILQ_FIRST(&workspace->discarded);
+	struct discarded *first = STAILQ_FIRST(&workspace->discarded);
 
 	STAILQ_REMOVE_HEAD(&workspace->discarded, link);
+	free(first);
 }
 
 static void on_erased(void *context, const struct unpack_report *report, const struct error *err)

@@ -124,6 +124,7 @@ leave_manager_descriptors() {
 @test "a gateway that runs out of descriptors lets nothing through, and then serves again" {
 	local id
 	id=$(sessionctl create --image busybox "${ALLOW[@]}")
+	sessionctl exec -n "$id" true # by its end, the gateway has taken the session in
 	leave_descriptors "$(gateway_pid)" 0
 	not sessionctl exec -n --timeout 1s "$id" -- wget -qO- http://api.example.com/
 	not fetch "$id" 203.0.113.11

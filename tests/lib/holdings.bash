@@ -54,15 +54,15 @@ note_holdings() {
 	done
 }
 
-# holds_as_noted NAME: every list is as long as it was then, or this prints how it differs. Links and
-# processes end a moment after their sessions, so ask `eventually`.
+# holds_as_noted NAME: no list is longer than it was then, or this prints how it differs. Links and
+# processes end a moment after their sessions, so ask `eventually`; and one may have been noted.
 holds_as_noted() {
 	local kind before after code=0
 	for kind in "${HOLDINGS[@]}"; do
 		"list_$kind" >"$1.$kind.now" || return
 		mapfile before <"$1.$kind"
 		mapfile after <"$1.$kind.now"
-		if ((${#before[@]} != ${#after[@]})); then
+		if ((${#after[@]} > ${#before[@]})); then
 			diff -U0 "$1.$kind" "$1.$kind.now" | head -n 30
 			code=1
 		fi

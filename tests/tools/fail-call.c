@@ -157,8 +157,8 @@ static const struct call {
 #define CALL_COUNT (sizeof(calls) / sizeof(calls[0]))
 
 static struct process {
-	pid_t pid;
 	unsigned long loader; /* its calls are no steps of ours */
+	pid_t pid;
 	unsigned made[CALL_COUNT];
 } processes[MAX_PROCESSES];
 
