@@ -41,9 +41,10 @@ list_descriptors() {
 	find "/proc/$(manager_pid)/fd" "/proc/$(gateway_pid)/fd" -mindepth 1 -printf '%p %l\n'
 }
 
-# Inits' sockets, and images whole or in the making.
+# Inits' sockets, and images and volumes, whole or in the making.
 list_files() {
 	find "$SESSIONCTL_ROOT"/{run,images} -maxdepth 3
+	[[ ! -d $SESSIONCTL_ROOT/volumes ]] || find "$SESSIONCTL_ROOT/volumes" -mindepth 2
 }
 
 # note_holdings NAME: writes each list to the file NAME.KIND.
