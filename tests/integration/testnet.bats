@@ -66,3 +66,11 @@ setup_file() { :; }
 	run -1 assert_json '.a == 2' ''
 	assert_json '.a == 1' '{"a": 1}'
 }
+
+@test "after a failed command, cleaning up goes on past the first cgroup" {
+	mkdir "$BATS_TEST_TMPDIR/empty"
+	# shellcheck disable=SC2016 # the inner shell expands them
+	run -3 bash -ec '. "$0"; trap "remove_cgroup \"$1\"; echo rest" EXIT; exit 3' \
+		"$REPO/tests/lib/cgroups.bash" "$BATS_TEST_TMPDIR/empty"
+	assert_output rest
+}

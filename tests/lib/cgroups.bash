@@ -15,7 +15,8 @@ own_v1_cgroups() {
 remove_cgroup() {
 	local try
 	for ((try = 0; try < 200; try++)); do
-		find "$1" -depth -type d -delete 2>/dev/null && return
+		# In a trap, a bare return gives the status from before the trap.
+		find "$1" -depth -type d -delete 2>/dev/null && return 0
 		sleep 0.05
 	done
 	echo "cannot remove the cgroup $1" >&2
