@@ -2243,6 +2243,13 @@ components:
           properties:
             type: {enum: [request.omitted]}
             count: {type: integer}
+        - allOf: [$ref: "#/components/schemas/Event"]
+          unevaluatedProperties: false
+          required: [type, count, types]
+          properties:
+            type: {enum: [events.omitted]}
+            count: {type: integer}
+            types: {type: object, additionalProperties: {type: integer}}
     TenantEventList:
       type: object
       additionalProperties: false

@@ -1,20 +1,28 @@
-/* Bounds the bytes that callers can add to one session's log. What does not fit is counted. */
+/* Bounds the bytes that callers can add to a session's or a tenant's log. What does not fit is
+ * counted. */
 #pragma once
 
 #include "runtime/base/json.h"
 #include "runtime/manager/wakeup.h"
 
-struct session;
+struct manager;
 
 /* Each has a budget, so that a flood of commands cannot hide a change of policy. */
 enum event_account {
 	EVENTS_OF_USE,
 	EVENTS_OF_CONTROL,
+	EVENTS_OF_LIMITS,
+	EVENTS_OF_TOKENS,
 	EVENT_ACCOUNT_COUNT,
 };
 
-/* Starts zeroed. */
+/* Adds events.omitted to the owner's log, and consumes `details`. */
+typedef void event_budget_reporter(void *owner, json_t *details);
+
 struct event_budget {
+	const struct manager *manager;
+	event_budget_reporter *record;
+	void *owner;
 	int64_t hour_start;
 	uint64_t spent[EVENT_ACCOUNT_COUNT];
 	json_t *omitted; /* a count for each type, or NULL */
@@ -22,8 +30,11 @@ struct event_budget {
 	bool closed;
 };
 
+void event_budget_init(struct event_budget *budget, const struct manager *manager,
+		       event_budget_reporter *record, void *owner);
+
 /* Returns whether to store the event. If not, it has been counted. */
-bool event_budget_admits(struct session *session, const char *type, const json_t *details);
+bool event_budget_admits(struct event_budget *budget, const char *type, const json_t *details);
 
 /* Records the last count. The few events that follow are all stored. Harmless if repeated. */
-void event_budget_close(struct session *session);
+void event_budget_close(struct event_budget *budget);

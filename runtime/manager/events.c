@@ -6,6 +6,7 @@
 #include "runtime/manager/base64.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_state.h"
+#include "runtime/manager/tenant_state.h"
 
 #define ROWS_A_READ 32
 #define MOST_PATH_BYTES 1024
@@ -36,7 +37,7 @@ int events_record(struct session *session, const struct caller *caller, const ch
 {
 	AUTO_JSON json_t *owned = json_built(details, err);
 
-	if (owned && !event_budget_admits(session, type, owned))
+	if (owned && !event_budget_admits(&session->event_budget, type, owned))
 		return 0;
 	if (!owned ||
 	    database_run(session->manager->database, err,
@@ -132,6 +133,17 @@ static struct log_name tenant_log(const char *tenant)
 	return name;
 }
 
+/* What the operator, the declared files or the manager itself does is always stored. */
+static bool tenant_log_admits(struct manager *manager, const char *name,
+			      const struct caller *caller, const char *type, const json_t *details)
+{
+	struct error ignored;
+	bool is_metered = caller && *caller->token && !caller_is_operator(caller);
+	struct tenant *tenant = is_metered ? tenant_find(manager, name, &ignored) : NULL;
+
+	return !tenant || event_budget_admits(&tenant->event_budget, type, details);
+}
+
 int events_record_for_tenant(struct manager *manager, const char *tenant,
 			     const struct caller *caller, const char *type, json_t *details,
 			     struct error *err)
@@ -139,12 +151,14 @@ int events_record_for_tenant(struct manager *manager, const char *tenant,
 	AUTO_JSON json_t *owned = json_built(details, err);
 	struct log_name log = tenant_log(tenant);
 
+	if (owned && !tenant_log_admits(manager, tenant, caller, type, owned))
+		return 0;
 	if (!owned ||
 	    database_run(
 		    manager->database, err,
 		    "INSERT INTO events (tenant, session, seq, time, type, actor, details)"
-		    " VALUES (?1, ?2, 1 + coalesce((SELECT max(seq) FROM events WHERE session = "
-		    "?2),"
+		    " VALUES (?1, ?2,"
+		    " 1 + coalesce((SELECT max(seq) FROM events WHERE session = ?2),"
 		    " (SELECT events_pruned FROM tenants WHERE name = ?1), 0), ?3, ?4, ?5, ?6)",
 		    AS_TEXT(tenant), AS_TEXT(log.text), AS_WHOLE(clock_wall_ms()), AS_TEXT(type),
 		    AS_TEXT(caller ? caller->actor : NULL), AS_JSON(owned)) < 0)

@@ -1,4 +1,4 @@
-/* Each session's audit log: events numbered from 1, which outlive the session. */
+/* The audit log of each session and of each tenant: events numbered from 1, which outlive them. */
 #pragma once
 
 #include "runtime/manager/page.h"
@@ -24,7 +24,7 @@ MUST_CHECK int events_set_path(json_t *details, const char *key, const char *pat
 json_t *events_read(struct manager *manager, const char *id, int64_t after_seq, size_t limit,
 		    struct error *err);
 
-/* To the log of a tenant, for what concerns no one session. Consumes `details`. */
+/* As events_record(), to the log of a tenant, for what concerns no one session. */
 MUST_CHECK int events_record_for_tenant(struct manager *manager, const char *tenant,
 					const struct caller *caller, const char *type,
 					json_t *details, struct error *err);

@@ -81,6 +81,20 @@ static int remove_images(struct manager *manager, const struct caller *caller, c
 	return 0;
 }
 
+static int remove_name(struct manager *manager, const struct caller *caller, const char *reference,
+		       const char *name, const char *digest, struct error *err)
+{
+	if (database_begin(manager->database, err) < 0)
+		return -1;
+
+	int outcome = database_run(manager->database, err,
+				   "DELETE FROM image_names WHERE tenant = ? AND name = ?",
+				   AS_TEXT(caller->tenant), AS_TEXT(name));
+	if (outcome >= 0)
+		outcome = record_removal(manager, caller, reference, digest, err);
+	return database_end(manager->database, outcome, err);
+}
+
 static int remove_reference(struct manager *manager, const struct caller *caller,
 			    const char *reference, json_t *image, struct error *err)
 {
@@ -91,13 +105,8 @@ static int remove_reference(struct manager *manager, const struct caller *caller
 	if (strcmp(json_text(image, "tenant", ""), caller->tenant) != 0)
 		return error_set(err, ERROR_FORBIDDEN, "image \"%s\" is the operator's", reference);
 	if (json_array_size(json_object_get(image, "names")) > 1 &&
-	    image_catalog_is_own_name(manager, caller, reference, name)) {
-		if (database_run(manager->database, err,
-				 "DELETE FROM image_names WHERE tenant = ? AND name = ?",
-				 AS_TEXT(caller->tenant), AS_TEXT(name)) < 0)
-			return -1;
-		return record_removal(manager, caller, reference, digest, err);
-	}
+	    image_catalog_is_own_name(manager, caller, reference, name))
+		return remove_name(manager, caller, reference, name, digest, err);
 	if (sessions > 0) {
 		error_set(err, ERROR_CONFLICT, "image %s is in use by %jd session%s", digest,
 			  (intmax_t)sessions, sessions == 1 ? "" : "s");

@@ -3,7 +3,13 @@
 #include <search.h>
 
 #include "runtime/init/command_spec.h"
+#include "runtime/manager/events.h"
 #include "runtime/manager/session_record.h"
+
+static void note_omissions(void *session, json_t *details)
+{
+	events_note(session, NULL, "events.omitted", details);
+}
 
 struct session *session_new(struct manager *manager, struct error *err)
 {
@@ -16,6 +22,7 @@ struct session *session_new(struct manager *manager, struct error *err)
 	*session = (struct session){
 		.manager = manager, .pidfd = -1, .report_fd = -1, .control_fd = -1
 	};
+	event_budget_init(&session->event_budget, manager, note_omissions, session);
 	TAILQ_INIT(&session->execs);
 	TAILQ_INSERT_TAIL(&manager->sessions, session, entry);
 	return session;

@@ -38,7 +38,7 @@ static void release(struct session *session)
 	wakeup_stop(&session->spending.cpu_check);
 	session_network_detach(session);
 	exec_release_all(session);
-	event_budget_close(session);
+	event_budget_close(&session->event_budget);
 	close_fd(&session->pidfd);
 	close_fd(&session->report_fd);
 	close_fd(&session->control_fd);

@@ -4,6 +4,7 @@
 #include <search.h>
 
 #include "runtime/base/clock.h"
+#include "runtime/base/log.h"
 #include "runtime/base/text.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/image_catalog.h"
@@ -33,8 +34,11 @@ static void clear_settings(struct tenant *tenant)
 	allowlist_free(take_ptr(&tenant->ceiling));
 }
 
-static void free_tenant(void *tenant)
+static void free_tenant(void *node)
 {
+	struct tenant *tenant = node;
+
+	event_budget_close(&tenant->event_budget);
 	tenant_close_refusals(tenant);
 	tenant_free_meters(tenant);
 	clear_settings(tenant);
@@ -72,6 +76,16 @@ static int no_such_tenant(const char *name, struct error *err)
 	return error_remedy(err, "see `sessionctl tenant ls`");
 }
 
+static void note_omissions(void *owner, json_t *details)
+{
+	const struct tenant *tenant = owner;
+	struct error err;
+
+	if (events_record_for_tenant(tenant->manager, tenant->name, NULL, "events.omitted", details,
+				     &err) < 0)
+		log_error(&err);
+}
+
 static struct tenant *load(struct manager *manager, const char *name, json_t *overrides,
 			   struct error *err)
 {
@@ -84,6 +98,7 @@ static struct tenant *load(struct manager *manager, const char *name, json_t *ov
 		free(tenant);
 		return NULL;
 	}
+	event_budget_init(&tenant->event_budget, manager, note_omissions, tenant);
 	return configure(manager, tenant, overrides, err) < 0 ? NULL : tenant;
 }
 

@@ -1,6 +1,7 @@
 /* A tenant, as the manager's own modules see it. Once loaded, it lasts as long as the manager. */
 #pragma once
 
+#include "runtime/manager/event_budget.h"
 #include "runtime/manager/manager_state.h"
 #include "runtime/manager/tenant.h"
 #include "runtime/manager/tenant_settings.h"
@@ -37,7 +38,8 @@ struct tenant {
 	struct request_meter requests, narrowed_requests;
 	struct session_meter *session_meters;
 	struct refusal_meter refusals;
-	uint64_t uploads; /* of images, under way */
+	struct event_budget event_budget;
+	uint64_t uploads; /* and exports, of images, under way */
 };
 
 struct tenant *tenant_find(struct manager *manager, const char *name, struct error *err);

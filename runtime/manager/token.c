@@ -13,6 +13,9 @@
 /* Valid ones, for a tenant as a whole and for each of its sessions. */
 #define MOST_TOKENS 1000
 
+/* Likewise of expired and revoked ones, since making a token counts through them all. */
+#define DEAD_TOKENS_KEPT 1000
+
 static const char *const steps[] = {
 	"CREATE TABLE tokens ("
 	"  number INTEGER PRIMARY KEY,"
@@ -145,14 +148,24 @@ static int settle_scope(struct manager *manager, const struct caller *caller,
 	return 0;
 }
 
+#define IN_SCOPE_2_3 "FROM tokens WHERE session IS ?2 AND tenant = ?3 AND "
+
+static int forget_oldest_dead(struct manager *manager, const struct token_request *request,
+			      struct error *err)
+{
+	return database_run(manager->database, err,
+			    "DELETE FROM tokens WHERE number IN (SELECT number " IN_SCOPE_2_3
+			    "NOT (" VALID_AT_1 ") ORDER BY number DESC LIMIT -1 OFFSET ?4)",
+			    AS_WHOLE(clock_wall_ms()), AS_TEXT(request->session),
+			    AS_TEXT(request->tenant), AS_WHOLE(DEAD_TOKENS_KEPT));
+}
+
 static int check_room(struct manager *manager, const struct token_request *request,
 		      struct error *err)
 {
-	AUTO_JSON json_t *row = database_row(manager->database, err,
-					     "SELECT count(*) AS valid FROM tokens WHERE session "
-					     "IS ?2 AND tenant = ?3 AND " VALID_AT_1,
-					     AS_WHOLE(clock_wall_ms()), AS_TEXT(request->session),
-					     AS_TEXT(request->tenant));
+	AUTO_JSON json_t *row = database_row(
+		manager->database, err, "SELECT count(*) AS valid " IN_SCOPE_2_3 VALID_AT_1,
+		AS_WHOLE(clock_wall_ms()), AS_TEXT(request->session), AS_TEXT(request->tenant));
 
 	if (json_whole(row, "valid") < MOST_TOKENS)
 		return row ? 0 : -1;
@@ -237,6 +250,7 @@ json_t *token_create_from(struct manager *manager, const struct caller *caller, 
 	token_spell(text, bytes);
 	if (fields_read(document, fields, &request, err) < 0 ||
 	    settle_scope(manager, caller, &request, err) < 0 ||
+	    forget_oldest_dead(manager, &request, err) < 0 ||
 	    check_room(manager, &request, err) < 0 || database_begin(manager->database, err) < 0)
 		return NULL;
 

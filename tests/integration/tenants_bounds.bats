@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What one tenant, or one narrowed token, can take from the others: hosts, time, memory and log.
 # Plain build only: it moves hundreds of megabytes.
+# shellcheck disable=SC2016 # jq expands its own variables
 
 load ../lib/harness
 load tenants
@@ -220,6 +221,45 @@ hold() {
 		any(.type == \"net.granted\") and .[-1].type == \"session.ended\" and
 		[.[].seq] == [range(1; length + 1)]" "$(<"$BATS_TEST_TMPDIR/all")"
 	assert_json '.data[0].seq == 4' "$(api GET "/v1/sessions/$id/events?after=3&page=1&limit=1")"
+}
+
+@test "a tenant's log has a budget too, which a flood of tokens cannot spend for the rest" {
+	local token API_ADDRESS=127.0.0.1:7071
+	new_root
+	echo 'retention: {event_bytes_an_hour: 1K}' >"$SESSIONCTL_ROOT/config.yaml"
+	start_manager --listen "$API_ADDRESS"
+	token=$(add_tenant busy)
+	as "$token" POST '/v1/tokens#[1-10]' -f -d '{}' >/dev/null
+	gets 201 "$token" PUT /v1/environments/kept -d '{}'
+	new_token '{"tenant": "busy", "name": "given"}'
+	sessionctl shutdown
+
+	start_manager
+	logged /v1/tenants/busy '([.[].types["token.created"]] | add) as $omitted | $omitted > 0 and
+		(map(select(.type == "token.created")) | length) + $omitted == 12 and
+		any(.type == "environment.created") and any(.token.name == "given")'
+	sessionctl shutdown
+}
+
+@test "only the newest dead tokens are kept, and every valid one" {
+	local token
+	token=$(add_tenant churning)
+	in_database "WITH RECURSIVE n (i) AS (VALUES (1) UNION SELECT i + 1 FROM n WHERE i < 1500)
+		INSERT INTO tokens (id, digest, tenant, use_only, created_at, revoked_at)
+		SELECT 'dead' || i, i, 'churning', false, 1, 4e12 FROM n"
+	gets 201 "$token" POST /v1/tokens -d '{}'
+	gets 200 "$token" GET '/v1/tokens?limit=2'
+	assert_json '.data[0].revoked_at == null and .data[1].id == "dead501"'
+}
+
+@test "a name is not removed from an image unless that can be logged" {
+	sessionctl image import "$BUSYBOX_TAR" --name second
+	in_database "CREATE TRIGGER refuse BEFORE INSERT ON events
+		BEGIN SELECT raise(ABORT, 'refused'); END"
+	run sessionctl image rm second
+	in_database 'DROP TRIGGER refuse'
+	assert_failure
+	sessionctl image rm second
 }
 
 @test "a token's ttl of 0, a made-up page and volumes over quota are refused at once" {
