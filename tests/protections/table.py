@@ -79,12 +79,12 @@ PROCESSES = [
                "expected a failure.*/proc/1/environ", [
                    never("runtime/init/main.c", "prctl(PR_SET_DUMPABLE")]),
 
-    # The manager and the set-up both close them, and so does the monitor.
+    # Four places close them. The test's own is 200; with the lower ones left
+    # open too, no session would start.
     Protection("descriptor closing", INHERITANCE, "ls /proc/../fd", [
-        never("runtime/api/main.c", "close_range("),
-        never("runtime/base/process.c", "close_range("),
-        never(SANDBOX, "close_range("),
-        never("runtime/init/monitor.c", "close_range(monitor->socket_fd")]),
+        Edit(path, "~0U", "199")
+        for path in ["runtime/api/main.c", "runtime/base/process.c", SANDBOX,
+                     "runtime/init/monitor.c"]]),
 
     # Init starts with no variables, and clears them again for each command.
     Protection("environment scrubbing", INHERITANCE, "SECRET", [
@@ -169,7 +169,7 @@ NETWORK = [
         Edit("netns/gateway/name_check_lines.c", "name_verdict_compare(",
              "1 || name_verdict_compare(")]),
     Protection("request rules", "a GET-only host gives downloads",
-               "output +.*3000000", [
+               "# 3000000 [0-9a-f]{64}", [
                    never("netns/inspector/judgement.c",
                          "best < FIT_NORMALIZED")]),
     Protection("verified TLS for secrets", "a server that does not verify",
@@ -191,7 +191,7 @@ TENANTS = [
                    Edit("runtime/api/router.c", "<= call->route->needs",
                         "<= call->route->needs || 1")]),
     Protection("tenant scoping", "another tenant finds nothing",
-               "404", [
+               "expected : .* 404\n.*actual +: .* 20.", [
                    Edit("runtime/manager/session_record.c",
                         "tenant = coalesce(?2, tenant) AND id",
                         "coalesce(?2, 1) IS NOT NULL AND id")]),
