@@ -168,7 +168,8 @@ static size_t first_length(const struct exec_stream *stream)
 static bool awaits_output(const struct exec_stream *stream)
 {
 	return stream->incoming.length == FRAME_HEADER_SIZE &&
-	       first_header(stream)[0] == FRAME_STDOUT && first_length(stream) > 0;
+	       first_header(stream)[0] == FRAME_STDOUT && first_length(stream) > 0 &&
+	       first_length(stream) <= FRAME_MAX_PAYLOAD;
 }
 
 /* What is left of a frame stays as a shorter one, so that receiving can take over at any time. */

@@ -1,11 +1,6 @@
 /* Any file gives variables that a program can be handed, or an error that names a line. */
-#include <stdint.h>
-#include <string.h>
-
 #include "cli/env_file.h"
-#include "runtime/base/text.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -14,13 +9,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *name;
 	json_t *value;
 
-	if (!variables && !text_starts_with(err.message, "line "))
-		abort();
+	REQUIRE(variables || text_starts_with(err.message, "line "));
 	json_object_foreach(variables, name, value) {
 		const char *text = json_is_string(value) ? json_string_value(value) : "";
 
-		if (!*name || strpbrk(name, "= \n") || strlen(text) != json_string_length(value))
-			abort();
+		REQUIRE(*name && !strpbrk(name, "= \n"));
+		REQUIRE(strlen(text) == json_string_length(value));
 	}
 	return 0;
 }

@@ -1,7 +1,4 @@
 /* Whatever a client sends, all that goes back is JSON-RPC, and no ticket is lost. */
-#include <stdint.h>
-#include <string.h>
-
 #include "cli/mcp/protocol.h"
 #include "cli/mcp/result.h"
 #include "tests/fuzz/target.h"

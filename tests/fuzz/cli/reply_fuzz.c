@@ -1,11 +1,7 @@
 /* A reply means the same whether it comes whole or byte by byte, and its body is safe to parse. */
-#include <stdint.h>
-#include <string.h>
-
 #include "cli/client/event_stream.h"
 #include "cli/client/reply.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/target.h"
 
 static ssize_t feed(struct reply *reply, const char *data, size_t size, size_t piece)
 {
@@ -19,8 +15,7 @@ static ssize_t feed(struct reply *reply, const char *data, size_t size, size_t p
 
 		if (used < 0)
 			return -1;
-		if ((size_t)used > length)
-			abort();
+		REQUIRE((size_t)used <= length);
 		at += used;
 	}
 	return at;
@@ -41,15 +36,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	ssize_t used_split = feed(&split, (const char *)data, size, 1);
 	struct error err;
 
-	if (used_whole < 0 || used_split < 0)
+	REQUIRE(used_whole == used_split);
+	if (used_whole < 0)
 		return 0;
-	if (used_whole != used_split || whole.status != split.status ||
-	    whole.body.length != split.body.length ||
-	    memcmp(buffer_data(&whole.body), buffer_data(&split.body), whole.body.length) != 0)
-		abort();
-	json_decref(reply_document(&whole, &err));
-	if (event_stream_parse(&whole.body, accept_event, NULL, &err) == 0 &&
-	    memchr(buffer_data(&whole.body), '\n', whole.body.length))
-		abort();
+	REQUIRE(whole.status == split.status && whole.body.length == split.body.length);
+	REQUIRE(memcmp(buffer_data(&whole.body), buffer_data(&split.body), whole.body.length) == 0);
+
+	AUTO_JSON json_t *document = reply_document(&whole, &err);
+	if (!document) {
+		require_printable(err.message);
+		require_printable(err.remedy);
+	}
+	if (event_stream_parse(&whole.body, accept_event, NULL, &err) == 0)
+		REQUIRE(!memchr(buffer_data(&whole.body), '\n', whole.body.length));
 	return 0;
 }

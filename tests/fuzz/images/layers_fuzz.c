@@ -7,7 +7,7 @@
 #include "images/unpack/share.h"
 #include "images/unpack/skeleton.h"
 #include "images/unpack/walk.h"
-#include "tests/fuzz/images/private_root.h"
+#include "tests/fuzz/images/unpacking.h"
 
 static const struct unpack_request request = {
 	.limits = { .bytes = 1 << 20, .entries = 300 },
@@ -77,9 +77,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_CLOSE int lower_fd = archive_from(data, cut);
 	AUTO_CLOSE int upper_fd = archive_from(data + cut + BLOCK, size - cut - BLOCK);
 
-	enter_root();
+	private_root_enter();
 	bool agree = ways_agree(lower_fd, upper_fd);
-	leave_root((const char *[]){ "direct", "stacked", "held", NULL });
+	erase_and_leave((const char *[]){ "direct", "stacked", "held", NULL });
 	REQUIRE(agree);
 	return 0;
 }

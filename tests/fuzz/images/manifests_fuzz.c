@@ -4,7 +4,7 @@
  */
 #include "images/plan.h"
 #include "images/unpack/manifest.h"
-#include "tests/fuzz/images/private_root.h"
+#include "tests/fuzz/images/unpacking.h"
 
 #define MAX_LINES 10
 
@@ -12,7 +12,7 @@ static void put(const char *path, const char *text, size_t length)
 {
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
 
-	require(file_write_all(fd, text, length) == 0, path);
+	REQUIRE(file_write_all(fd, text, length) == 0);
 }
 
 static void write_layout(const uint8_t *data, size_t size)
@@ -22,9 +22,8 @@ static void write_layout(const uint8_t *data, size_t size)
 	size_t length = 0, lines = 0;
 	struct error err;
 
-	require(text && mkdir("tree", 0700) == 0 && mkdir("tree/blobs", 0700) == 0 &&
-			mkdir("tree/blobs/sha256", 0700) == 0,
-		"layout");
+	REQUIRE(text && mkdir("tree", 0700) == 0 && mkdir("tree/blobs", 0700) == 0 &&
+		mkdir("tree/blobs/sha256", 0700) == 0);
 	for (size_t i = 0; i < size; i++) {
 		if (data[i] == '@' && i + 1 < size && (size_t)(data[i + 1] - '0') < lines) {
 			memcpy(text + length, digest_digits(digests[data[++i] - '0']), 64);
@@ -51,13 +50,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (size > 64 * 1024)
 		return 0;
-	enter_root();
+	private_root_enter();
 	write_layout(data, size);
 
 	AUTO_CLOSE int root_fd = open("tree", O_RDONLY);
 	struct layout layout = { .root_fd = root_fd, .folder = "." };
 	AUTO_JSON json_t *images = manifest_find_images(&layout, &platform, &warnings, &err);
-	leave_root((const char *[]){ "tree", NULL });
+	erase_and_leave((const char *[]){ "tree", NULL });
 	if (!images) {
 		require_refusal(&err);
 		return 0;

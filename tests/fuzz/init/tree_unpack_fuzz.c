@@ -1,75 +1,18 @@
-/*
- * Unpacks each input with the root directory changed to a private tmpfs, so that even a broken
- * unpacker touches nothing of the host's. A neighbour of the draft shows whether an entry got out.
- */
-#include <fcntl.h>
-#include <sys/mount.h>
+/* Any input, as a folder to upload, is read to its end or refused, and can be erased. */
 #include <sys/param.h>
-#include <sys/stat.h>
 
-#include "runtime/base/file.h"
 #include "runtime/init/draft.h"
 #include "runtime/init/tree_erase.h"
 #include "runtime/init/tree_unpack.h"
-#include "tests/fuzz/target.h"
+#include "tests/fuzz/private_root.h"
 
-#define BLOCK 512
-#define CHECKSUM_OFFSET 148
-#define MAGIC_OFFSET 257
-
-void __asan_on_error(void);
-void __ubsan_on_report(void);
-
-static int host_root_fd = -1, host_cwd_fd, jail_fd;
-static struct stat neighbour;
 static const char *next;
 static size_t left;
 
-static void change_root(int root_fd, int cwd_fd)
-{
-	REQUIRE(fchdir(root_fd) == 0 && chroot(".") == 0 && fchdir(cwd_fd) == 0);
-}
-
-/* A report needs the symbolizer, and the fuzzer has to save the input. */
-void __asan_on_error(void)
-{
-	if (host_root_fd >= 0)
-		change_root(host_root_fd, host_cwd_fd);
-}
-
-void __ubsan_on_report(void)
-{
-	__asan_on_error();
-}
-
-/* This needs root. */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	AUTO_CLOSE int context = fsopen("tmpfs", 0);
-
-	REQUIRE(context >= 0 && fsconfig(context, FSCONFIG_SET_STRING, "size", "16m", 0) == 0 &&
-		fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0);
-	jail_fd = fsmount(context, 0, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
-	host_root_fd = open("/", O_PATH);
-	host_cwd_fd = open(".", O_PATH);
-	REQUIRE(mknodat(jail_fd, "x", S_IFREG | 0600, 0) == 0 &&
-		fstatat(jail_fd, "x", &neighbour, 0) == 0);
+	private_root_make();
 	return 0;
-}
-
-/* Mutations would hardly ever get past a header's checksum. */
-static void repair_checksums(char *data, size_t size)
-{
-	for (char *block = data; block + BLOCK <= data + size; block += BLOCK) {
-		unsigned sum = 0;
-
-		if (memcmp(block + MAGIC_OFFSET, "ustar", 5) != 0)
-			continue;
-		memset(block + CHECKSUM_OFFSET, ' ', 8);
-		for (size_t i = 0; i < BLOCK; i++)
-			sum += (unsigned char)block[i];
-		snprintf(block + CHECKSUM_OFFSET, 7, "%06o", sum & 0777777);
-	}
 }
 
 static ssize_t give(void *data, size_t size, struct error *err)
@@ -81,35 +24,20 @@ static ssize_t give(void *data, size_t size, struct error *err)
 	return size;
 }
 
-static void require_nothing_got_out(void)
-{
-	AUTO_DIR DIR *jail = file_list_at(jail_fd, ".");
-	struct stat now;
-
-	REQUIRE(jail && file_next_entry(jail) && !file_next_entry(jail));
-	REQUIRE(fstatat(jail_fd, "x", &now, AT_SYMLINK_NOFOLLOW) == 0 &&
-		now.st_ino == neighbour.st_ino &&
-		memcmp(&now.st_ctim, &neighbour.st_ctim, sizeof(now.st_ctim)) == 0);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	AUTO_FREE char *copy = malloc(size + 1);
+	AUTO_FREE char *copy = repair_checksums(data, size);
 	struct error err, erasing;
 
-	REQUIRE(copy);
-	memcpy(copy, data, size);
-	repair_checksums(copy, size);
 	next = copy;
 	left = size;
 
-	change_root(jail_fd, jail_fd);
+	private_root_enter();
 	int unpacked = tree_unpack(give, jail_fd, &err);
 	int erased = tree_erase(jail_fd, DRAFT_TOP, ERASE_OWN, &erasing);
-	change_root(host_root_fd, host_cwd_fd);
+	private_root_leave();
 
 	REQUIRE(erased == 0);
 	REQUIRE(unpacked == 0 ? left == 0 : *err.message && err.errnum);
-	require_nothing_got_out();
 	return 0;
 }

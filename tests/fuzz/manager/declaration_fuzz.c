@@ -1,3 +1,4 @@
+/* Any file is refused, or gives entries that each have a name, a tenant that fits and a body. */
 #include "runtime/manager/declaration.h"
 
 #include "runtime/manager/caller.h"
