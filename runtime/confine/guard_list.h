@@ -4,9 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <string.h>
-
 /* On a read-only mount. */
 #define GUARD_LIST_PATH "/dev/.guard"
 
@@ -16,11 +13,3 @@ enum guard_tag {
 	GUARD_FREE = 'a',         /* holds nothing forbidden: anything may be made in it */
 	GUARD_UNIX_SOCKETS = 'u', /* has no path */
 };
-
-/* Whether `path` is `folder` or lies in it. */
-static inline bool path_is_within(const char *path, const char *folder)
-{
-	size_t length = folder[1] ? strlen(folder) : 0;
-
-	return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
-}

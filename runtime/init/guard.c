@@ -21,6 +21,7 @@
 
 #include "runtime/base/file.h"
 #include "runtime/base/message.h"
+#include "runtime/base/path.h"
 #include "runtime/base/text.h"
 #include "runtime/confine/guard_list.h"
 #include "runtime/init/guard_supervisor.h"

@@ -6,21 +6,13 @@
 #include <string.h>
 #include <sys/statfs.h>
 
-#include "runtime/base/text.h"
+#include "runtime/base/path.h"
 #include "runtime/confine/privilege.h"
 #include "runtime/confine/user_namespace.h"
 #include "runtime/sandbox/mount.h"
 #include "runtime/sandbox/mount_point.h"
 #include "runtime/sandbox/mount_source.h"
 #include "runtime/sandbox/setuid_scan.h"
-
-static bool contains(const char *folder, const char *path)
-{
-	size_t length = strlen(folder);
-
-	return text_starts_with(path, folder) &&
-	       (length == 1 || !path[length] || path[length] == '/');
-}
 
 static int refuse_state_directory(int source_fd, const struct host_tree_options *options,
 				  struct error *err)
@@ -30,7 +22,8 @@ static int refuse_state_directory(int source_fd, const struct host_tree_options 
 	snprintf(link, sizeof(link), "self/fd/%d", source_fd);
 	if (readlinkat(options->proc_fd, link, path, sizeof(path) - 1) < 0)
 		return error_sys(err, "cannot resolve it");
-	if (!contains(path, options->state_path) && !contains(options->state_path, path))
+	if (!path_is_within(options->state_path, path) &&
+	    !path_is_within(path, options->state_path))
 		return 0;
 	error_set(err, ERROR_FORBIDDEN, "it would show the manager's state in %s",
 		  options->state_path);

@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 
 #include "runtime/base/file.h"
+#include "runtime/base/path.h"
 #include "runtime/base/text.h"
 #include "runtime/confine/guard_list.h"
 #include "runtime/sandbox/mount.h"

@@ -4,9 +4,9 @@
 #include <limits.h>
 
 #include "runtime/base/file.h"
+#include "runtime/base/path.h"
 #include "runtime/base/shut_folder.h"
 #include "runtime/base/text.h"
-#include "runtime/confine/guard_list.h"
 #include "runtime/sandbox/protected_names.h"
 
 #define MAX_RULES 16384
