@@ -31,8 +31,12 @@ static void on_consumed(void *context, size_t length)
 {
 	struct exec_relay *relay = context;
 
-	if (relay->style->consumed)
-		relay->style->consumed(&relay->reply, length);
+	if (!relay->style->consumed)
+		return;
+
+	/* Acknowledgements are output too, and pile up for a client that only sends. */
+	relay->style->consumed(&relay->reply, length);
+	exec_hold_output(&relay->reply.attachment, http_is_congested(relay->call->http));
 }
 
 static void finish_if_due(struct exec_relay *relay)

@@ -41,3 +41,31 @@ assert_memory_is_bounded() {
 	END
 	assert_memory_is_bounded
 }
+
+# Each byte comes back through the FIFO before the next is sent, so each earns a frame of its own.
+@test "acknowledgements of input do not pile up for a client that reads none" {
+	needs_root "it uses the manager's socket itself"
+	cd "$BATS_TEST_TMPDIR"
+	mkfifo fifo
+	SESSION=$(sessionctl create --image busybox --mount .:/m:rw) python3 - <<-'END'
+		import os, socket, struct
+		from peer import shell
+		SENT, HIGH_WATER, FRAME, ACK = 40000, 256 * 1024, 9, 19
+		link = socket.socket(socket.AF_UNIX)
+		link.connect(os.environ["SESSIONCTL_ROOT"] + "/sessiond.sock")
+		link.sendall(shell(os.environ["SESSION"], "exec cat >/m/fifo", Upgrade="sessiond-exec/1"))
+		with open("fifo", "rb", 0) as fifo, link.makefile("rb") as replies:
+		    for _ in range(SENT):
+		        link.sendall(struct.pack(">BI", 1, 1) + b"x")
+		        assert fifo.read(1) == b"x"
+		    while replies.readline().strip():
+		        pass
+		    counts = []
+		    while sum(counts[-1:]) < SENT:
+		        kind, length = struct.unpack(">BI", replies.read(5))
+		        payload = replies.read(length)
+		        if kind == ACK:
+		            counts.append(sum(counts[-1:]) + int.from_bytes(payload, "big"))
+		assert len(counts) * FRAME < HIGH_WATER * 1.2, len(counts)
+	END
+}
