@@ -202,6 +202,15 @@ setup() {
 	done
 	run -1 as sdt_one secret rm KEY
 	assert_output --partial 'files declare'
+	usual | cat - <(echo "images: [{name: pinned, reference: '127.0.0.1:1/box@sha256:$(hash_of x)'}]") | applies
+	sessionctl image import "$BUSYBOX_TAR" --name busybox
+	for call in "image import $BUSYBOX_TAR --name" 'image pull 127.0.0.1:1/box --name' \
+		'image build --image busybox --setup true --name' "snapshot $(sessionctl create --image busybox)"; do
+		# shellcheck disable=SC2086 # it is several words
+		run -1 sessionctl $call pinned
+		assert_output --partial 'files declare'
+	done
+	as sdt_one image import "$BUSYBOX_TAR" --name pinned
 	as sdt_one secret set OWN --host api.example.com <<<value
 
 	sessionctl tenant add stranger
