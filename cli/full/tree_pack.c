@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "cli/full/tree_walk.h"
+#include "runtime/base/file.h"
 
 #define PIECE_SIZE ((size_t)128 * 1024)
 
@@ -18,6 +19,7 @@ struct packing {
 	struct archive *archive;
 	struct archive_entry *entry;
 	struct archive_entry_linkresolver *links;
+	int folder_fd;
 	dev_t device; /* the folder's */
 };
 
@@ -41,9 +43,11 @@ static int archive_failed(const struct packing *self)
 			 reason ? reason : "out of memory");
 }
 
-static int add_contents(struct packing *self, const char *path, int64_t size)
+/* A session that has the folder mounted may have put a link on the way since the walk passed. */
+static int add_contents(struct packing *self, const char *path, const char *name, int64_t size)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	AUTO_CLOSE int fd = file_open_in_root(self->folder_fd, name,
+					      O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0);
 	char piece[PIECE_SIZE];
 
 	for (ssize_t n; size > 0; size -= n) {
@@ -113,7 +117,7 @@ static int add(void *context, const FTSENT *found, const char *name, struct erro
 		return archive_failed(self);
 	if (found->fts_info != FTS_F)
 		return 0;
-	return add_contents(self, found->fts_path, archive_entry_size(entry));
+	return add_contents(self, found->fts_path, name, archive_entry_size(entry));
 }
 
 static int pack(struct packing *self, const char *folder)
@@ -132,7 +136,13 @@ static int pack(struct packing *self, const char *folder)
 
 int tree_pack(const char *folder, struct tree_stream *stream, struct error *err)
 {
+	AUTO_CLOSE int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (folder_fd < 0)
+		return error_sys(err, "cannot read %s", folder);
+
 	struct packing self = {
+		.folder_fd = folder_fd,
 		.stream = stream,
 		.err = err,
 		.archive = archive_write_new(),
