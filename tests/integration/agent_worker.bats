@@ -255,3 +255,12 @@ gives() {
 	ANTHROPIC_ENVIRONMENT_KEY=wrong run -1 "$WORKER" --environment agents
 	assert_line --regexp '^sessiond-agent-worker: 401'
 }
+
+@test "another user's socket is sent nothing" {
+	needs_root 'it gives a socket away'
+	new_root
+	start_manager
+	chown 4001 "$SESSIONCTL_ROOT/sessiond.sock"
+	run -1 "$WORKER" --image busybox
+	assert_output --partial 'belongs to uid 4001'
+}

@@ -1,5 +1,5 @@
 // A client of the manager's HTTP API, which finds the manager as sessionctl does.
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import { homedir } from "node:os";
@@ -62,6 +62,14 @@ function remoteManager(host, env) {
   return { where: base, base, options };
 }
 
+/** Requests carry secrets, and anyone can plant a socket under a shared folder. @param {string} path */
+function checkOwner(path) {
+  const uid = statSync(path, { throwIfNoEntry: false })?.uid ?? 0;
+  if (uid !== 0 && uid !== process.geteuid?.()) {
+    throw new Error(`${path} belongs to uid ${uid}; use a state directory of your own`);
+  }
+}
+
 export class Manager {
   #address;
 
@@ -79,6 +87,7 @@ export class Manager {
   async open(method, path, { query, body, signal } = {}) {
     const { where, base, options } = this.#address;
     const url = base + path + (query ? `?${new URLSearchParams(query)}` : "");
+    if ("socketPath" in options) checkOwner(options.socketPath);
     /** @type {http.IncomingMessage} */
     const reply = await new Promise((resolve, reject) => {
       // A connection each: a kept one can close under a command, which is not safe to send twice.

@@ -11,14 +11,14 @@ from .manager import Manager, route
 from .results import Json
 from .session import Path, Session
 
-ARCHIVE_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.zst",
-                    ".tar.bz2")
+ARCHIVE_SUFFIXES = (".tar", ".tgz", ".txz", ".tzst", ".tbz", ".tbz2", ".gz",
+                    ".xz", ".zst", ".zstd", ".bz2", ".zip")
 
 
 def names_file(image: Path) -> bool:
     return (not isinstance(image, str)
             or image.startswith(("/", "./", "../"))
-            or image.endswith(ARCHIVE_SUFFIXES))
+            or image.lower().endswith(ARCHIVE_SUFFIXES))
 
 
 class Client:

@@ -9,6 +9,7 @@ import json
 import os
 import socket
 import ssl
+import struct
 import subprocess
 import urllib.parse
 from typing import IO, Any, Iterator, Mapping
@@ -101,6 +102,15 @@ class Manager:
             raise Error("invalid", "http:// shows the token to the network",
                         "use https://, or set SESSIONCTL_ALLOW_PLAIN_HTTP=1")
 
+    def _check_owner(self, link: socket.socket) -> None:
+        """Anyone can plant a socket under a shared folder."""
+        _, uid, _ = struct.unpack("iII", link.getsockopt(
+            socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("iII")))
+        if uid not in (0, os.geteuid()):
+            raise Error("forbidden",
+                        f"the manager in {self._root} belongs to uid {uid}",
+                        "use a state directory of your own")
+
     def _dial(self) -> socket.socket:
         if not self._root:
             host = self._url.hostname
@@ -115,6 +125,7 @@ class Manager:
         try:
             with socket.socket(socket.AF_UNIX) as link:
                 link.connect(f"/proc/self/fd/{folder}/sessiond.sock")
+                self._check_owner(link)
                 return link.dup()
         finally:
             os.close(folder)
@@ -165,6 +176,9 @@ class Manager:
             reply = self.call(
                 "GET", path + route("", limit=1000, page=page, **query))
             yield from reply["data"]
+            if missing := reply.get("unavailable"):
+                raise Error("node_unavailable",
+                            f"node {missing[0]} did not answer")
             page = reply["next_page"]
             if page is None:
                 return
