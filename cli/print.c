@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "cli/client/client.h"
 #include "cli/times.h"
 #include "runtime/base/text.h"
 #include "runtime/base/units.h"
@@ -43,7 +44,10 @@ void print_note(const char *format, ...)
 void print_failure(const struct error *err)
 {
 	print_note("%s", err->message);
-	if (err->remedy[0])
+	if (client_was_not_understood(err))
+		print_note("the manager may be older than sessionctl; restart it with systemctl or "
+			   "`sessiond --as-before --replace --daemon`, which keep its sessions");
+	else if (err->remedy[0])
 		print_note("%s", err->remedy);
 }
 

@@ -1,5 +1,7 @@
 #include "cli/client/client.h"
 
+#include <string.h>
+
 #include "cli/client/exchange.h"
 
 json_t *client_call(const struct client *client, const char *method, const struct url *url,
@@ -66,4 +68,10 @@ json_t *client_list(const struct client *client, const struct url *url, struct e
 	AUTO_JSON json_t *records = json_array();
 
 	return client_visit(client, url, collect, records, err) < 0 ? NULL : take_ptr(&records);
+}
+
+bool client_was_not_understood(const struct error *err)
+{
+	return (err->code == ERROR_INVALID && strstr(err->message, "unknown query parameter \"")) ||
+	       (err->code == ERROR_NOT_FOUND && strstr(err->message, "there is no route /"));
 }

@@ -36,3 +36,6 @@ MUST_CHECK int client_visit(const struct client *client, const struct url *url,
 
 /* Every record of a list, as one array. */
 json_t *client_list(const struct client *client, const struct url *url, struct error *err);
+
+/* Whether the manager did nothing because it lacks the route or a parameter, as older ones do. */
+bool client_was_not_understood(const struct error *err);

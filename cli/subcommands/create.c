@@ -12,7 +12,14 @@ static void *post_session(struct invocation *call, struct error *err)
 
 	url_init(&url, "/v1/sessions", NULL);
 	url_add_query(&url, "brief", call->json ? NULL : "true");
-	return client_call(&call->client, "POST", &url, call->session, err);
+
+	json_t *session = client_call(&call->client, "POST", &url, call->session, err);
+	if (session || !client_was_not_understood(err))
+		return session;
+
+	/* An older manager's whole reply serves as well. */
+	return client_call(&call->client, "POST", url_init(&url, "/v1/sessions", NULL),
+			   call->session, err);
 }
 
 static int command_create(struct invocation *call, struct error *err)
