@@ -12,6 +12,7 @@
 #include "images/digest.h"
 #include "images/store_private.h"
 #include "runtime/base/file.h"
+#include "runtime/base/layout.h"
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
 
@@ -42,20 +43,9 @@ static int open_private(int dir_fd, const char *name, struct error *err)
 static int open_layout(int root_fd, struct error *err)
 {
 	AUTO_CLOSE int fd = open_private(root_fd, "images", err);
-	if (fd < 0)
-		return -1;
 
-	AUTO_DIR DIR *dir = file_list_at(fd, ".");
-	if (!dir)
-		return error_sys(err, "cannot list the image store");
-	for (struct dirent *entry; (entry = file_next_entry(dir));) {
-		if (entry->d_name[0] != 'v' || strcmp(entry->d_name, LAYOUT) == 0)
-			continue;
-		error_set(err, ERROR_UNSUPPORTED,
-			  "the image store has layout %s, and this sessiond knows only " LAYOUT,
-			  entry->d_name);
-		return error_remedy(err, "run the release that wrote it, or use another --root");
-	}
+	if (fd < 0 || layout_check(fd, ".", LAYOUT, "image store", err) < 0)
+		return -1;
 	return open_private(fd, LAYOUT, err);
 }
 

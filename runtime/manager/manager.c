@@ -113,9 +113,10 @@ struct manager *manager_open(struct event_base *base, const struct state_directo
 	TAILQ_INIT(&manager->unrecorded);
 
 	/* The cgroups come before any child process: on v2 the manager must be alone to move. */
-	if (open_database(manager, err) < 0 || read_boot_id(manager, err) < 0 ||
-	    prepare_sandboxes(manager, err) < 0 || open_images(manager, err) < 0 ||
-	    start_network(manager, err) < 0 || session_adopt_all(manager, err) < 0) {
+	if (volume_store_check_layout(manager, err) < 0 || open_database(manager, err) < 0 ||
+	    read_boot_id(manager, err) < 0 || prepare_sandboxes(manager, err) < 0 ||
+	    open_images(manager, err) < 0 || start_network(manager, err) < 0 ||
+	    session_adopt_all(manager, err) < 0) {
 		manager_close(manager);
 		return NULL;
 	}

@@ -9,6 +9,7 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/file.h"
+#include "runtime/base/layout.h"
 #include "runtime/base/log.h"
 #include "runtime/base/text.h"
 #include "runtime/base/units.h"
@@ -82,6 +83,12 @@ static int check_size(struct manager *manager, const char *tenant, uint64_t size
 				 units_format_size(least, MIN_SIZE),
 				 units_format_size(most, MAX_SIZE), units_format_size(asked, size));
 	return volume_store_check_quota(manager, tenant, size, err);
+}
+
+int volume_store_check_layout(const struct manager *manager, struct error *err)
+{
+	return layout_check(manager->state->fd, VOLUMES_FOLDER, VOLUMES_VERSION, "volume store",
+			    err);
 }
 
 static int open_store(const struct manager *manager, struct error *err)

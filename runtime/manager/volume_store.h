@@ -39,5 +39,8 @@ MUST_CHECK int volume_store_remove(struct manager *manager, const struct caller 
 /* Removes those that `maker`, a session's id or the volume's own, added and no other has used. */
 void volume_store_withdraw(struct manager *manager, const char *maker);
 
+/* Refuses a store that a later release has written. */
+MUST_CHECK int volume_store_check_layout(const struct manager *manager, struct error *err);
+
 /* At the manager's start: goes on erasing what an earlier one left half removed. */
 void volume_store_sweep(struct manager *manager);
