@@ -46,7 +46,7 @@ void print_failure(const struct error *err)
 	print_note("%s", err->message);
 	if (client_was_not_understood(err))
 		print_note("the manager may be older than sessionctl; restart it with systemctl or "
-			   "`sessiond --as-before --replace --daemon`, which keep its sessions");
+			   "`sessiond --root DIR --as-before --replace --daemon`; sessions go on");
 	else if (err->remedy[0])
 		print_note("%s", err->remedy);
 }
