@@ -184,15 +184,37 @@ void volume_store_withdraw(struct manager *manager, const char *maker)
 			log_error(&err);
 }
 
+/* A crash can come between a change to a volume's folder and the change to its record. */
+static int mend(struct manager *manager, int store_fd, const char *folder, struct error *err)
+{
+	bool removed = text_starts_with(folder, REMOVED);
+	const char *id = removed ? folder + strlen(REMOVED) : folder;
+	AUTO_JSON json_t *row =
+		database_row(manager->database, err, SELECT_ROWS " WHERE id = ?", AS_TEXT(id));
+	struct volume_task erase = { .tenant = "" };
+
+	if (!row)
+		return -1;
+	if (!json_is_null(row)) {
+		if (removed && renameat(store_fd, folder, store_fd, id) < 0)
+			return error_sys(err, "cannot put the folder of volume %s back", id);
+		return 0;
+	}
+	if (!removed) {
+		unlinkat(store_fd, folder, AT_REMOVEDIR); /* only if it is empty */
+		return 0;
+	}
+	if (!text_copy(erase.source.id, sizeof(erase.source.id), folder))
+		return 0;
+	return volume_job_start(manager, &erase, NULL, err);
+}
+
 void volume_store_sweep(struct manager *manager)
 {
 	AUTO_DIR DIR *store = file_list_at(manager->state->fd, STORE);
-	struct volume_task erase = { .tenant = "" };
 	struct error err;
 
 	for (struct dirent *entry; store && (entry = file_next_entry(store));)
-		if (text_starts_with(entry->d_name, REMOVED) &&
-		    text_copy(erase.source.id, sizeof(erase.source.id), entry->d_name) &&
-		    volume_job_start(manager, &erase, NULL, &err) < 0)
+		if (mend(manager, dirfd(store), entry->d_name, &err) < 0)
 			log_error(&err);
 }

@@ -42,5 +42,5 @@ void volume_store_withdraw(struct manager *manager, const char *maker);
 /* Refuses a store that a later release has written. */
 MUST_CHECK int volume_store_check_layout(const struct manager *manager, struct error *err);
 
-/* At the manager's start: goes on erasing what an earlier one left half removed. */
+/* At the manager's start: finishes or undoes what an earlier one left half done. */
 void volume_store_sweep(struct manager *manager);

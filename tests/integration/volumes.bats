@@ -186,6 +186,23 @@ loop_devices() {
 	eventually api DELETE /v1/volumes/stuck -f
 }
 
+@test "a crash between a volume's folder and its record loses no file, and leaves no folder" {
+	local store=$SESSIONCTL_ROOT/volumes/v1 folder
+	S=$(with_volume work)
+	inside 'echo before >/w/f'
+	end "$S"
+	folder=$(ls "$store")
+	kill_manager
+	mv "$store/$folder" "$store/removed-$folder"
+	mkdir "$store"/{empty,stranger}
+	touch "$store/stranger/image"
+	start_manager --listen "$API_ADDRESS"
+	S=$(with_volume work)
+	prints before inside 'cat /w/f'
+	prints "$folder"$'\nstranger' ls "$store"
+	rm -r "$store/stranger"
+}
+
 @test "after a reboot a volume is free, and holds its files" {
 	local pid
 	S=$(with_volume work)
