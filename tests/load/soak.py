@@ -20,9 +20,9 @@ from standing import Standing
 LEGS = 10
 HELPERS = ("session-gateway", "session-front", "session-inspector")
 TABLE = {**jobs.SESSIONS, **jobs.STORED, **dict.fromkeys(jobs.TOOL, 0.5),
-         jobs.old_session: 10}
+         jobs.old_session: 10, jobs.secret: 4}
 
-# Caches of fixed size, such as SQLite's 2 MB, are full by a third of this.
+# By half of this, SQLite's pages and the inspector's 64 certificates are full.
 FEWEST_TO_JUDGE_MEMORY = 5000
 SLACK_KIB = 256
 
