@@ -172,8 +172,10 @@ static int write_hard_link(const struct placement *entry, struct error *err)
 
 	const char *name = path_split(target, parent);
 	AUTO_CLOSE int from_fd = tree_open(&entry->writer->tree, parent);
-	if (from_fd < 0 || fstatat(from_fd, name, &old, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    S_ISDIR(old.st_mode)) {
+	bool found = from_fd >= 0 && fstatat(from_fd, name, &old, AT_SYMLINK_NOFOLLOW) == 0;
+	if (!found && (errno == EIO || error_is_shortage(errno)))
+		return fail("find the hard link's target", err);
+	if (!found || S_ISDIR(old.st_mode)) {
 		if (path_set_has(&entry->writer->skipped, target))
 			return skip_node(entry, err);
 		return error_set(

@@ -1,5 +1,5 @@
 # A few of the steps that `make test-faults` fails: one of each way of giving up or trying again.
-# Plain build only: LeakSanitizer does not work in a process that is traced.
+# Plain build only: the sanitizers' own system calls would renumber the steps.
 
 load ../lib/harness
 load ../lib/sweep
@@ -20,10 +20,10 @@ load ../lib/sweep
 	prints 2 grep -c 'sessionctl: cannot' outcomes
 }
 
-@test "an import whose unpacker cannot be started, or confined" {
+@test "an import whose unpacker cannot be started, be confined, or tell what it has unpacked" {
 	make_small_archive
-	sweep '^0:clone3:3\s|^2:prctl:9\s' try_import small.tar.gz
-	prints 2 grep -c 'sessionctl: cannot' outcomes
+	sweep '^0:clone3:3\s|^2:prctl:9\s|oci-layout$' try_import small.tar.gz
+	prints 3 grep -c 'sessionctl: cannot' outcomes
 }
 
 @test "a destroy whose cgroup, socket or set elements will not go at first" {
