@@ -54,8 +54,9 @@ void session_let_go(struct session *session)
 	session_retire(session);
 }
 
-static int write_end(struct session *session, struct error *err)
+static int write_end(void *context, struct error *err)
 {
+	struct session *session = context;
 	const struct caller *ender = session->ender.actor[0] ? &session->ender : NULL;
 
 	if (session->has_run &&
@@ -65,19 +66,11 @@ static int write_end(struct session *session, struct error *err)
 	return session_record_ended(session, err);
 }
 
-/* The event and the record go together, or the next manager would log a second end. */
 static int record_end(struct session *session, struct error *err)
 {
-	struct database *database = session->manager->database;
-	int64_t last_seq = session->last_seq;
-
-	if (init_link_remove_socket(session, err) < 0 || volume_release(session, err) < 0 ||
-	    database_begin_unsynced(database, err) < 0)
+	if (init_link_remove_socket(session, err) < 0 || volume_release(session, err) < 0)
 		return -1;
-	if (database_end(database, write_end(session, err), err) == 0)
-		return 0;
-	session->last_seq = last_seq;
-	return -1;
+	return session_record_together(session, write_end, session, err);
 }
 
 static void forget_unrecorded(struct session *session)
