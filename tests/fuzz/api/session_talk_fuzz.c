@@ -45,7 +45,7 @@ static bool play_init(void)
 		REQUIRE(message.fd_count >= 2);
 		REQUIRE(command_spec_read(&spec, no_defaults, message.fds[1], &err) == 0);
 		talk.monitors[talk.monitor_count++] = take_fd(&message.fds[0]);
-		strcpy(talk.id, id);
+		memcpy(talk.id, id, sizeof(id));
 		snprintf(talk.pid, sizeof(talk.pid), "%010u", exec ? e2b_pid(exec) : 0);
 	}
 	message_close_fds(&message);
