@@ -64,8 +64,12 @@ static int become_running(struct session *session, struct error *err)
 	if (session_record_together(session, write_start, session, err) < 0)
 		return -1;
 	session->has_run = true;
-	if ((!session->transient && init_link_tell(session, INIT_KEEP, NULL, err) < 0) ||
-	    session_watch_process(session, err) < 0)
+
+	/* If init has just died, the watch says so, as it would a moment later. */
+	if (!session->transient && init_link_tell(session, INIT_KEEP, NULL, err) < 0 &&
+	    err->code != ERROR_SESSION_ENDED)
+		return -1;
+	if (session_watch_process(session, err) < 0)
 		return -1;
 	favour_init(session);
 	wakeup_stop(&session->starting);
