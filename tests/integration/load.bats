@@ -38,7 +38,7 @@ drive() {
 }
 
 @test "a soak of mixed work leaves the manager and its helpers as it found them" {
-	echo 'retention: {age: 1m}' >>"$SESSIONCTL_ROOT/config.yaml"
+	echo 'retention: {age: 5m}' >>"$SESSIONCTL_ROOT/config.yaml"
 	drive soak.py "${SESSIONS:-100}" "${SEED:-1}"
 }
 
