@@ -5,13 +5,13 @@ load ../lib/harness
 
 setup_file() { :; }
 
-CHECKS=(layout format shell python mypy tidy) # the others need the npm packages
+CHECKS=(layout links format shell python mypy tidy) # the others need the npm packages, or all tests
 
 # A small tree that passes every check, with the real scripts in it.
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	mkdir -p scripts runtime/{base,policy,manager} cli netns/gateway
-	cp "$REPO"/scripts/{lint,check-layout,install-packages,packages.txt} scripts
+	cp "$REPO"/scripts/{lint,check-layout,check-links,install-packages,packages.txt} scripts
 	cp "$REPO"/{Makefile,.clang-format,.clang-tidy} .
 	touch runtime/base/a.h runtime/policy/b.h runtime/manager/c.h netns/d.h
 	echo '#include "runtime/policy/b.h"' >cli/fine.c
@@ -29,7 +29,7 @@ layout_refuses() {
 
 @test "lint passes a clean tree" {
 	run -0 scripts/lint "${CHECKS[@]}"
-	assert_line 1..6
+	assert_line 1..7
 }
 
 @test "the include rules are enforced, however an include is spelled" {
@@ -48,11 +48,38 @@ layout_refuses() {
 	layout_refuses vendor/x.txt '' 'vendor: the top level holds only'
 }
 
+# shellcheck disable=SC2016 # the backticks are Markdown's
+@test "links, anchors and source paths in the docs must lead somewhere" {
+	mkdir -p docs/deep
+	cat >docs/a.md <<-'END'
+		# What `wrap` can't do
+		[here](#what-wrap-cant-do), [out](https://example.org/#x), `[code](gone.md)`, `cli/NAME.c`
+		`scripts/lint links`, `runtime/*/a.h`, `gateway/fine.c`, `cli/fine`, `images/v1/work/`
+		```sh
+		# A comment
+		cat `cli/gone.c` [x](gone.md)
+		```
+	END
+	echo '[fine](../a.md#what-wrap-cant-do) [folder](../../cli)' >docs/deep/b.md
+	scripts/check-links
+
+	printf '%s\n' '[x](a.md)' '[x](../a.md#a-comment)' '[x](#gone)' '`scripts/gone now`' \
+		'`policy/a.h`' >>docs/deep/b.md
+	run -1 scripts/check-links
+	assert_line 'docs/deep/b.md:2: there is no file a.md'
+	assert_line 'docs/deep/b.md:3: a.md has no heading #a-comment'
+	assert_line 'docs/deep/b.md:4: b.md has no heading #gone'
+	assert_line 'docs/deep/b.md:5: there is no source scripts/gone'
+	assert_line 'docs/deep/b.md:6: there is no source policy/a.h'
+	assert_equal "${#lines[@]}" 5
+}
+
 @test "each linter fails on a fault of its kind" {
 	printf '#include <stdlib.h>\nint  f(const char *s) { return atoi(s); }\n' >cli/bad.c
 	printf '#!/bin/sh\ncd somewhere\n' >scripts/bad-shell
 	printf '#!/usr/bin/env python3\nimport os\n' >scripts/bad-python
 	chmod +x scripts/bad-*
+	echo '[gone](gone.md)' >README.md
 	mkdir extra cli/typed
 	echo 'def f(:' | tee cli/typed/__init__.py >cli/typed/py.typed
 	run -1 scripts/lint "${CHECKS[@]}"
