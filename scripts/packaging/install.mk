@@ -19,7 +19,7 @@ install: all
 	ln -sf ../libexec/sessiond/sessionctl ../libexec/sessiond/sessiond "$(DESTDIR)$(PREFIX)/bin"
 	install -D -m 644 cli/completion/sessionctl.bash "$(DESTDIR)$(BASHDIR)/sessionctl"
 	install -D -m 644 cli/completion/sessionctl.zsh "$(DESTDIR)$(ZSHDIR)/_sessionctl"
-	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" docs/*.md docs/*.png docs/openapi.yaml
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" docs/*.md docs/*.png docs/*.svg docs/openapi.yaml
 	install -D -m 644 -t "$(DESTDIR)$(UNITDIR)" scripts/packaging/sessiond-sessions.service
 	sed -e 's|@PREFIX@|$(PREFIX)|; s| @OPTIONS@|$(if $(SERVICE_OPTIONS), $(SERVICE_OPTIONS))|' \
 		scripts/packaging/sessiond.service.in | \
