@@ -21,7 +21,11 @@ INSTRUMENT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 INSTRUMENT_STATIC := -fsanitize=undefined -fsanitize-undefined-trap-on-error
 else
 BUILD ?= build
-FORTIFY := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+ifeq ($(lastword $(filter -O%,$(CFLAGS))),-O0)
+$(warning CFLAGS has -O0, so this build is without FORTIFY_SOURCE; use -Og to keep it)
+else
+FORTIFY := -D_FORTIFY_SOURCE=$(if $(findstring _FORTIFY_SOURCE=3,$(CPPFLAGS) $(CFLAGS)),3,2)
+endif
 endif
 
 # Without libFuzzer, a fuzz target only replays the inputs that it is given.
@@ -40,9 +44,15 @@ endif
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wvla -Wundef -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wimplicit-fallthrough -Wno-unused-parameter
 LANGUAGE := -std=gnu17 -I. -D_GNU_SOURCE -DVERSION='"$(VERSION)"' $(LLHTTP_FLAGS)
-HARDEN := -fPIE -fstack-protector-strong -fstack-clash-protection $(FORTIFY)
-COMPILE = $(CC) $(LANGUAGE) $(HARDEN) -ffunction-sections -MMD -MP $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed,--gc-sections
+
+# The hardening follows the caller's flags, so that they cannot undo it. FORTIFY_SOURCE needs the -O.
+BRANCHES_x86_64 := -fcf-protection=full
+BRANCHES_aarch64 := -mbranch-protection=standard
+HARDEN := -fPIE -fstack-protector-strong -fstack-clash-protection -U_FORTIFY_SOURCE $(FORTIFY) \
+	$(BRANCHES_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
+CALLER_FLAGS = $(foreach flag,$(CPPFLAGS) $(CFLAGS),$(if $(findstring _FORTIFY_SOURCE,$(flag)),,$(flag)))
+COMPILE = $(CC) $(LANGUAGE) -O2 -ffunction-sections -MMD -MP $(CALLER_FLAGS) $(HARDEN)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,-z,text,--as-needed,--gc-sections
 INPUTS = -Wl,--start-group $^ -Wl,--end-group
 LIBS := -Wl,--start-group -ljansson -levent_core -lsqlite3 -lseccomp -lcap-ng -lnftnl -lmnl \
 	-larchive -lz -lcurl -lcares -lldns -lssl -lcrypto -lidn2 -lyaml -lm $(LLHTTP_LIBS) -Wl,--end-group
@@ -120,7 +130,7 @@ $(BUILD)/tests/tools/%: $(BUILD)/static/tests/tools/%.o
 	@mkdir -p $(@D)
 	$(LINK) -static-pie -o $@ $^
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) $(INSTRUMENT) -c -o $@ $<
 
@@ -128,11 +138,11 @@ $(BUILD)/obj/%.o: %.c
 $(BUILD)/obj/runtime/api/front/console_files.o: $(wildcard runtime/api/console/*)
 $(BUILD)/obj/runtime/api/front/console_files.o: export CCACHE_DISABLE := 1
 
-$(BUILD)/static/%.o: %.c
+$(BUILD)/static/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) $(INSTRUMENT_STATIC) -c -o $@ $<
 
-$(BUILD)/llhttp/%.o: $(LLHTTP_SOURCES)/%.c
+$(BUILD)/llhttp/%.o: $(LLHTTP_SOURCES)/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) $(INSTRUMENT) -c -o $@ $<
 

@@ -18,11 +18,11 @@ LIBRARY_SOURCES := $(wildcard cli/library/*.c cli/client/*.c) cli/full/tls_opens
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/pic/%.o) \
 	$(if $(LLHTTP),$(addprefix $(BUILD)/pic/llhttp/,api.o http.o llhttp.o))
 
-$(BUILD)/pic/%.o: %.c
+$(BUILD)/pic/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC $(WARNINGS) $(INSTRUMENT) -c -o $@ $<
 
-$(BUILD)/pic/llhttp/%.o: $(LLHTTP_SOURCES)/%.c
+$(BUILD)/pic/llhttp/%.o: $(LLHTTP_SOURCES)/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC $(INSTRUMENT) -c -o $@ $<
 
