@@ -166,7 +166,7 @@ clean:
 test lint fuzz:
 	scripts/$@
 
-test-vm: all tools
+test-vm: all tools deb
 	tests/vm/run
 
 test-cluster: all

@@ -1,103 +1,86 @@
-# How a manager gets its cgroups from systemd. These run in the guest's own namespaces, since a test
-# network hides systemd; the guest has no network card.
+# The main job on a booted Debian: from root's login, from a user's, and from the packaged service.
+# A test network hides systemd, so these run in the guest's own namespaces. It has no network card.
 
 bats_require_minimum_version 1.5.0
 bats_load_library bats-support
 bats_load_library bats-assert
 load ../lib/checks
+load ../lib/hosts
+load ../lib/installed
 load ../lib/manager
 
 setup_file() {
-	[[ -e /job ]] || fail "run this file with: tests/vm/run $BATS_TEST_FILENAME"
+	grep -qw systemd.unit=job.service /proc/cmdline ||
+		fail "run this file with: tests/vm/run $BATS_TEST_FILENAME"
+	export TESTNET=/srv/hosts
+	mkdir "$TESTNET"
+	cp "$REPO/build/test-images/busybox.tar" "$TESTNET"
+	"$REPO/tests/lib/start-hosts" 3>&- 4>&-
+	echo 'nameserver 203.0.113.53' >/etc/resolv.conf
+
+	useradd -m -s /bin/bash alice
+	ssh-keygen -qt ed25519 -N '' -f "$TESTNET/key"
+	install -D -m 600 "$TESTNET/key.pub" ~root/.ssh/authorized_keys
+	install -D -m 600 -o alice "$TESTNET/key.pub" ~alice/.ssh/authorized_keys
+	dpkg -i "$BUILD"/deb/sessiond_*.deb 3>&-
+}
+
+teardown_file() {
+	dpkg --purge sessiond
 }
 
 setup() {
-	export PATH=/repo/build:$PATH SESSIONCTL_ROOT=$BATS_TEST_TMPDIR/state
+	reset_hosts
 }
 
 teardown() {
-	sessionctl shutdown
+	[[ -n ${BATS_TEST_COMPLETED-} ]] || journalctl -n 30 --no-pager
+	[[ -z ${user-} ]] || log_out || true
 }
 
-create_limited() {
-	sessionctl create --name limited --image /repo/build/test-images/busybox.tar \
-		--memory 32M --cpus 1 --pids 50 3>&-
+# log_in USER: one real login, through PAM and logind, that `there` runs commands in.
+log_in() {
+	user=$1
+	ssh=(ssh -i "$TESTNET/key" -o StrictHostKeyChecking=no -o LogLevel=error
+		-S "$BATS_TEST_TMPDIR/login" "$user@localhost")
+	"${ssh[@]}" -MfN 3>&- 4>&- &>/dev/null
+}
+
+log_out() {
+	"${ssh[@]}" -O exit 2>/dev/null
+}
+
+there() {
+	"${ssh[@]}" -n "${*@Q}"
 }
 
 cgroup_of() {
 	sed -n 's/^0:://p' "/proc/$1/cgroup"
 }
 
-# limits_hold_under CGROUP-REGEX
-limits_hold_under() {
-	run -0 sessionctl inspect --json limited
+create_limited() {
+	there sessionctl create --name limited --image "$TESTNET/busybox.tar" --allow api.example.com \
+		--memory 32M --cpus 1 --pids 50
+	there sessionctl exec limited -- touch kept
+}
+
+# is_whole_under CGROUP-REGEX: that session has its file, its limits and its policy.
+is_whole_under() {
+	run -0 there sessionctl inspect --json limited
 	assert_json '.warnings == []'
 	assert_regex "$(cgroup_of "$(jq .pid <<<"$output")")" "$1"
-	run -137 sessionctl exec limited -- dd if=/dev/zero of=/dev/null bs=100M count=1
+	there sessionctl exec limited -- test -e kept
+	run -137 there sessionctl exec limited -- dd if=/dev/zero of=/dev/null bs=100M count=1
 	assert_output --partial memory
+	prints 'hello from api.example.com' there sessionctl exec limited -- wget -qO- http://api.example.com/
+	run -1 there sessionctl exec limited -- wget -qO- http://collect.example.net/
+	refute_hosts_saw 203.0.113.11
 }
 
-no_cgroups_left() {
-	prints '' find /sys/fs/cgroup -type d -name 'sessiond*'
-}
-
-@test "started from a shell, the manager takes a scope of its own and gives it back" {
-	own=$(cgroup_of $$)
-	create_limited
-	limits_hold_under '/sessiond-[^/]*\.scope/'
-	prints "$own" cgroup_of $$
-
-	sessionctl shutdown
-	eventually no_cgroups_left
-}
-
-@test "a session in an earlier manager's scope keeps its limits, and can be destroyed" {
-	create_limited
-	kill_manager
-	limits_hold_under '/sessiond-[^/]*\.scope/'
-
-	sessionctl shutdown
-	eventually no_cgroups_left
-}
-
-@test "as a service with Delegate=yes, the manager stays in the service's cgroup" {
-	systemd-run --unit sessiond -p Delegate=yes -p DefaultDependencies=no -p StandardOutput=null \
-		/repo/build/sessiond --root "$SESSIONCTL_ROOT"
-	eventually api GET /healthz
-	create_limited
-	limits_hold_under '^/system.slice/sessiond.service/'
-
-	sessionctl shutdown
-	eventually no_cgroups_left
-}
-
-# As after a login: the user's systemd runs, and the shell is in a cgroup that only root can change.
-@test "an ordinary user's manager takes a scope from that user's systemd" {
-	export XDG_RUNTIME_DIR=/run/user/65534 SESSIONCTL_ROOT=/var/nobody
-	install -d -o nobody -g nogroup -m 700 "$XDG_RUNTIME_DIR" "$SESSIONCTL_ROOT"
-	systemd-run --unit users-systemd --uid nobody -E XDG_RUNTIME_DIR -p Delegate=yes \
-		-p DefaultDependencies=no -p StandardOutput=null -p Type=notify /usr/lib/systemd/systemd --user
-	sessionctl() {
-		setpriv --reuid nobody --regid nogroup --clear-groups /repo/build/sessionctl "$@"
-	}
-	create_limited
-	limits_hold_under '/users-systemd.service/.*sessiond-[^/]*\.scope/'
-
-	sessionctl shutdown
-	eventually no_cgroups_left
-}
-
-# The units as `make install` fills them in. This guest has no journal, and no sysinit.target to wait for.
-install_units() {
-	local from=/repo/scripts/packaging to=/etc/systemd/system unit
-	mkdir -p /opt && ln -sfn /repo/build /opt/bin
-	sed 's|@PREFIX@|/opt|; s| @OPTIONS@||' "$from/sessiond.service.in" >"$to/sessiond.service"
-	cp "$from/sessiond-sessions.service" "$to"
-	for unit in sessiond sessiond-sessions; do
-		printf '%s\n' '[Unit]' DefaultDependencies=no '[Service]' StandardOutput=append:/tmp/service.log |
-			install -D -m 644 /dev/stdin "$to/$unit.service.d/guest.conf"
-	done
-	systemctl daemon-reload
+shuts_down_cleanly() {
+	there sessionctl shutdown
+	systemctl stop sessiond-sessions
+	eventually prints '' find /sys/fs/cgroup -type d -name 'sessiond*'
 }
 
 is_the_service() {
@@ -105,36 +88,102 @@ is_the_service() {
 	prints "$(manager_pid)" systemctl show -P MainPID sessiond
 }
 
-@test "under the installed service, a session keeps its files and limits through a restart, a crash and a stop" {
+@test "the guest has Debian's own sysctls, and cgroup v2 alone" {
+	prints '' find /etc/sysctl.d -type f -name '*.conf'
+	not grep -q '^[a-z]' /etc/sysctl.conf
+	prints 1024 sysctl -n net.ipv4.neigh.default.gc_thresh3
+	prints 0 sysctl -n net.ipv4.ip_forward
+	prints cgroup2fs stat -fc %T /sys/fs/cgroup
+}
+
+@test "the packaged service does the main job, and its sessions outlive a restart, a crash and a stop" {
+	local unit='^/system.slice/sessiond-sessions.service/'
 	SESSIONCTL_ROOT=/var/lib/sessiond
-	install_units
-	systemctl start sessiond || fail "$(systemctl status 'sessiond*'; cat /tmp/service.log)"
+	log_in root
 	is_the_service
+	main_job there sessionctl
 	create_limited
-	sessionctl exec limited -- touch kept
 	old=$(manager_pid)
 
 	systemctl restart sessiond
 	gone "$old"
 	systemctl daemon-reload
 	systemctl reload sessiond
+	systemctl set-property sessiond-sessions MemoryMax=64G
+	prints $((64 << 30)) cat /sys/fs/cgroup/system.slice/sessiond-sessions.service/memory.max
 	is_the_service
-	limits_hold_under '^/system.slice/sessiond-sessions.service/'
+	is_whole_under "$unit"
+	main_job there sessionctl
 
 	kill_manager
 	eventually prints 1 systemctl show -P NRestarts sessiond
-	eventually api GET /healthz
-	eventually prints active systemctl is-active sessiond
+	eventually is_the_service
 
 	systemctl stop sessiond
 	eventually not pgrep -x session-gateway
-	sessionctl exec limited -- test -e kept 3>&-
+	there sessionctl exec limited -- test -e kept
 	systemctl start sessiond
 	is_the_service
-	sessionctl exec limited -- test -e kept
-	limits_hold_under '^/system.slice/sessiond-sessions.service/'
+	is_whole_under "$unit"
 
-	sessionctl shutdown
-	systemctl stop sessiond-sessions
-	eventually no_cgroups_left
+	dpkg -i "$BUILD"/deb/sessiond_*.deb 3>&-
+	is_the_service
+	is_whole_under "$unit"
+	shuts_down_cleanly
+}
+
+@test "from root's login, a manager takes a scope of its own, and sessions outlive the login and a crash" {
+	SESSIONCTL_ROOT=/var/lib/sessiond
+	systemctl stop sessiond sessiond-sessions
+	rm -rf "$SESSIONCTL_ROOT"
+	log_in root
+	main_job there sessionctl
+	create_limited
+	log_out
+
+	log_in root
+	is_whole_under '/sessiond-[^/]*\.scope/'
+	kill_manager
+	is_whole_under '/sessiond-[^/]*\.scope/'
+	shuts_down_cleanly
+}
+
+@test "from an ordinary user's login, a manager takes a scope from that user's systemd" {
+	SESSIONCTL_ROOT=~alice/.local/state/sessiond
+	log_in alice
+	there sessionctl doctor
+	main_job there sessionctl
+	prints alice ps -o user= -p "$(manager_pid)"
+	create_limited
+	is_whole_under '/user@[0-9]+\.service/.*sessiond-[^/]*\.scope/'
+	shuts_down_cleanly
+}
+
+@test "a user's sessions end with the last login, unless the user lingers" {
+	log_in alice
+	create_limited
+	pid=$(there sessionctl inspect --json limited | jq -e .pid)
+	log_out
+	eventually gone "$pid"
+	eventually prints inactive systemctl show -P ActiveState "user@$(id -u alice)"
+
+	loginctl enable-linger alice
+	log_in alice
+	create_limited
+	log_out
+	eventually prints lingering loginctl show-user -P State alice
+	log_in alice
+	is_whole_under '/user@[0-9]+\.service/'
+	shuts_down_cleanly
+	loginctl disable-linger alice
+}
+
+@test "in a service of your own with Delegate=yes, the manager stays in that cgroup" {
+	SESSIONCTL_ROOT=/var/lib/sessiond
+	systemctl stop sessiond sessiond-sessions
+	log_in root
+	systemd-run --unit sessiond-own -p Delegate=yes -p Type=notify sessiond
+	create_limited
+	is_whole_under '^/system.slice/sessiond-own.service/'
+	shuts_down_cleanly
 }
