@@ -18,9 +18,9 @@
 #include <sys/fsuid.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "runtime/base/file.h"
 #include "runtime/confine/privilege.h"
 #include "runtime/confine/user_namespace.h"
 #include "runtime/sandbox/devices.h"
@@ -28,13 +28,11 @@
 #include "runtime/sandbox/mount.h"
 #include "runtime/sandbox/mount_point.h"
 #include "runtime/sandbox/procfs.h"
+#include "runtime/sandbox/system_paths.h"
 #include "runtime/sandbox/view_mounts.h"
 
 /* The inodes that we use ourselves, with the most mounts. */
 #define OWN_INODES 512
-
-/* The session's name follows. */
-static const char hosts[] = "127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.1.1 ";
 
 struct build {
 	const struct sandbox_options *options;
@@ -43,23 +41,6 @@ struct build {
 	int root_fd;
 	struct host_tree trees[ENVIRONMENT_MAX_MOUNTS];
 	int volume_fds[ENVIRONMENT_MAX_VOLUMES];
-};
-
-enum backing {
-	BACKING_NONE,    /* only has to be there */
-	BACKING_SCRATCH, /* starts empty */
-	BACKING_OVERLAY, /* starts as the image has it, and stays writable */
-};
-
-static const struct {
-	const char *name;
-	mode_t mode;
-	enum backing backing;
-} folders[] = {
-	{ "proc", 0555, BACKING_NONE },        { "dev", 0755, BACKING_NONE },
-	{ "scratch", 01777, BACKING_SCRATCH }, { "tmp", 01777, BACKING_SCRATCH },
-	{ "run", 0755, BACKING_OVERLAY },      { "root", 0700, BACKING_OVERLAY },
-	{ "home", 0755, BACKING_OVERLAY },
 };
 
 static int name_mount(const struct host_mount *mount, struct error *err)
@@ -153,74 +134,6 @@ static int mount_overlay(struct build *build, struct error *err)
 	return 0;
 }
 
-/* A link that leads to a folder of the image is kept, with what that folder holds. */
-static int open_system_folder(int root_fd, const char *name)
-{
-	int fd = file_open_in_root(root_fd, name, O_PATH | O_DIRECTORY, 0);
-
-	if (fd >= 0 || mount_point_force_folder(root_fd, name, 0755) < 0)
-		return fd;
-	return file_open_in_root(root_fd, name, O_PATH | O_DIRECTORY, 0);
-}
-
-static int replace_file(int dir_fd, const char *name, const char *start, const char *value)
-{
-	if (unlinkat(dir_fd, name, 0) < 0 && errno != ENOENT)
-		return -1;
-
-	AUTO_CLOSE int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-	return fd < 0 || dprintf(fd, "%s%s\n", start, value) < 0 ? -1 : 0;
-}
-
-static int write_network_files(const struct build *build, struct error *err)
-{
-	const struct sandbox_options *options = build->options;
-	AUTO_CLOSE int etc_fd = open_system_folder(build->root_fd, "etc");
-
-	if (etc_fd < 0 ||
-	    replace_file(etc_fd, "resolv.conf", "nameserver ", options->resolver) < 0 ||
-	    replace_file(etc_fd, "hosts", hosts, options->hostname) < 0 ||
-	    replace_file(etc_fd, "hostname", "", options->hostname) < 0)
-		return error_sys(err, "cannot write resolv.conf, hosts and hostname in /etc");
-	return 0;
-}
-
-static int bind_scratch(const char *source, int dir_fd, const char *name)
-{
-	if (mkdir(source, 01777) < 0)
-		return -1;
-	return mount_bind(AT_FDCWD, source, dir_fd, name, MOUNT_PLAIN);
-}
-
-static int provide_folder(const struct build *build, size_t i)
-{
-	const char *name = folders[i].name;
-
-	if (mount_point_force_folder(build->root_fd, name, folders[i].mode) < 0)
-		return -1;
-	if (folders[i].backing == BACKING_SCRATCH)
-		return bind_scratch(name, build->root_fd, name);
-
-	/* Read-only is a property of a mount, so a second mount of the folder escapes it. */
-	if (folders[i].backing == BACKING_OVERLAY &&
-	    build->options->environment->rootfs == ROOTFS_READ_ONLY)
-		return mount_bind(build->root_fd, name, build->root_fd, name, MOUNT_PLAIN);
-	return 0;
-}
-
-static int provide_folders(const struct build *build, struct error *err)
-{
-	AUTO_CLOSE int var_fd = open_system_folder(build->root_fd, "var");
-
-	if (var_fd < 0 || mount_point_force_folder(var_fd, "tmp", 01777) < 0 ||
-	    bind_scratch("var-tmp", var_fd, "tmp") < 0)
-		return error_sys(err, "cannot provide /var/tmp");
-	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (provide_folder(build, i) < 0)
-			return error_sys(err, "cannot provide /%s", folders[i].name);
-	return 0;
-}
-
 /*
  * As docker does, before any host path is mounted. If it cannot be made the session still starts,
  * since a command can name another, and one that does not is told why.
@@ -292,12 +205,9 @@ static int enter_host_view(struct build *build, int proc_fd, struct error *err)
 	if (devices_mount(build->scratch_fd, build->root_fd, options->first_id, err) < 0 ||
 	    procfs_mount(proc_fd, build->scratch_fd, build->root_fd, !privilege_held()->rootless,
 			 err) < 0 ||
-	    view_mounts_apply(&plan, view, build->root_fd, err) < 0)
+	    view_mounts_apply(&plan, view, build->root_fd, err) < 0 ||
+	    system_paths_cover_etc(options, build->root_fd, err) < 0)
 		return -1;
-	if (view_mounts_cover_etc(build->root_fd, "resolv.conf", "nameserver ", options->resolver) <
-		    0 ||
-	    view_mounts_cover_etc(build->root_fd, "hosts", hosts, options->hostname) < 0)
-		return error_sys(err, "cannot cover resolv.conf and hosts in /etc");
 	return pivot(build, err);
 }
 
@@ -315,9 +225,10 @@ int rootfs_enter(const struct sandbox_options *options, int proc_fd, int userns_
 	if (open_trees(&build, proc_fd, userns_fd, err) < 0 ||
 	    open_volumes(&build, userns_fd, err) < 0 || own_files_as(options->first_id, err) < 0 ||
 	    mount_scratch(&build, err) < 0 || mount_overlay(&build, err) < 0 ||
-	    write_network_files(&build, err) < 0 ||
+	    system_paths_write_etc(options, build.root_fd, err) < 0 ||
 	    trust_files_write(options->trust, build.root_fd, err) < 0 ||
-	    provide_folders(&build, err) < 0 ||
+	    system_paths_provide_folders(
+		    build.root_fd, options->environment->rootfs == ROOTFS_READ_ONLY, err) < 0 ||
 	    devices_mount(build.scratch_fd, build.root_fd, options->first_id, err) < 0)
 		return -1;
 	provide_working_dir(build.root_fd, options->working_dir);

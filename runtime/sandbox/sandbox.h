@@ -9,16 +9,11 @@
 
 #include "runtime/policy/environment.h"
 #include "runtime/sandbox/cgroup.h"
+#include "runtime/sandbox/sandbox_kit.h"
 #include "runtime/sandbox/trust_files.h"
 #include "runtime/sandbox/volume_tree.h"
 
 #define SANDBOX_MAX_FDS 8
-
-/* What is prepared once for all sandboxes: the program and the seccomp filters. */
-struct sandbox_kit;
-
-struct sandbox_kit *sandbox_kit_new(const char *program_path, struct error *err);
-void sandbox_kit_free(struct sandbox_kit *kit);
 
 struct sandbox_options {
 	const struct environment *environment;
