@@ -29,8 +29,11 @@ static int add_rule(scmp_filter_ctx context, const struct syscall_rule *rule, st
 		if (rule->tests[i].mask)
 			tests[count++] = SCMP_CMP(rule->tests[i].argument, SCMP_CMP_MASKED_EQ,
 						  rule->tests[i].mask, rule->tests[i].value);
+		else if (rule->tests[i].value)
+			tests[count++] = SCMP_CMP(rule->tests[i].argument, SCMP_CMP_NE, 0, 0);
 
-	uint32_t action = rule->errnum ? SCMP_ACT_ERRNO(rule->errnum) : SCMP_ACT_ALLOW;
+	int errnum = rule->errnum == SYSCALL_IGNORED ? 0 : rule->errnum;
+	uint32_t action = rule->errnum ? SCMP_ACT_ERRNO(errnum) : SCMP_ACT_ALLOW;
 	errno = -seccomp_rule_add_array(context, action, number, count, tests);
 	return errno ? error_sys(err, "cannot add a seccomp rule for %s", rule->name) : 0;
 }

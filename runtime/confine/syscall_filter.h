@@ -11,22 +11,29 @@
 
 #include "runtime/base/error.h"
 
-/* Matches when (argument & mask) == value. A mask of 0 always matches. */
+/* Matches when (argument & mask) == value. A mask of 0 always matches, but see ARGUMENT_IS_SET. */
 struct syscall_test {
 	unsigned argument;
 	uint64_t mask;
 	uint64_t value;
 };
 
+/* The call is not made, and returns 0. */
+#define SYSCALL_IGNORED (-1)
+
 /* Applies to `name` when all tests match. Rules for one call must not contradict each other. */
 struct syscall_rule {
 	const char *name;
-	int errnum; /* 0 allows the call */
+	int errnum; /* 0 allows the call; or an errno, or SYSCALL_IGNORED */
 	struct syscall_test tests[3];
 };
 
 /* clang-format off */
 #define ARGUMENT_IS(argument, value) { argument, UINT32_MAX, value }
+
+/* For pointers, all of whose bits count. */
+#define ARGUMENT_IS_NULL(argument) { argument, UINT64_MAX, 0 }
+#define ARGUMENT_IS_SET(argument) { argument, 0, 1 }
 
 /* Rows for a table of rules: memory that is never executable, and files that are only read. */
 #define ALLOW_MAPPING_DATA \

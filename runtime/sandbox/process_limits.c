@@ -45,6 +45,9 @@ static int reset_oom_score(int proc_fd)
 
 int process_limits_reset(int proc_fd, struct error *err)
 {
+	/* No other hard limit is raised. Without CAP_SYS_RESOURCE, this one cannot be either. */
+	if (setrlimit(RLIMIT_CORE, &(struct rlimit){ 1, 1 }) < 0 && errno != EPERM)
+		return error_sys(err, "cannot set resource limit %d", RLIMIT_CORE);
 	for (size_t i = 0; i < COUNT_OF(limits); i++) {
 		struct rlimit limit;
 

@@ -3,5 +3,5 @@
 
 #include "runtime/base/error.h"
 
-/* No limit goes above the hard limit that was inherited. */
+/* No limit but the core limit goes above the hard limit that was inherited. */
 MUST_CHECK int process_limits_reset(int proc_fd, struct error *err);

@@ -126,6 +126,19 @@ static const struct syscall_rule exceptions[] = {
 	{ "ioctl", EPERM, { ARGUMENT_IS(1, TIOCSETD) } },
 };
 
+/*
+ * The core limit stays as process_limits.c sets it. ssh-agent, gpg and others stop if they cannot
+ * lower it, and what they want holds already. A call that also asks for the old one is refused.
+ */
+static const struct syscall_rule core_limit_rules[] = {
+	{ "setrlimit", SYSCALL_IGNORED, { ARGUMENT_IS(0, RLIMIT_CORE) } },
+	{ "prlimit64", SYSCALL_IGNORED, { ARGUMENT_IS(1, RLIMIT_CORE), ARGUMENT_IS_NULL(3) } },
+};
+
+static const struct syscall_rule core_limit_refusals[] = {
+	{ "prlimit64", EPERM, { ARGUMENT_IS(1, RLIMIT_CORE), ARGUMENT_IS_SET(2) } },
+};
+
 static const char mode_calls[] = "chmod creat fchmod fchmodat mknod mknodat open openat openat2";
 
 #define PLAIN_MODE(call, argument)                                                                 \
@@ -154,7 +167,11 @@ int syscalls_compile(bool forbid_setuid, struct sock_fprog *out, struct error *e
 		forbid_setuid ? plain_mode : any_mode,
 	};
 
-	if (syscall_filter_compile(policies, COUNT_OF(policies), out, err) < 0)
+	/* These overlap, and the last to be added is asked first. */
+	if (syscall_filter_compile(policies, COUNT_OF(policies), out, err) < 0 ||
+	    syscall_filter_except(out, core_limit_refusals, COUNT_OF(core_limit_refusals), err) <
+		    0 ||
+	    syscall_filter_except(out, core_limit_rules, COUNT_OF(core_limit_rules), err) < 0)
 		return -1;
 	return syscall_filter_except(out, exceptions, COUNT_OF(exceptions), err);
 }

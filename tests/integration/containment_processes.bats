@@ -76,6 +76,27 @@ load containment
 	refute_line --regexp '^/$|extra'
 }
 
+# The kernel starts no piped handler for a process whose limit is exactly 1.
+@test "the core limit stays 1, and programs that lower it go on" {
+	[[ $(ulimit -Hc) != 0 ]] || skip "the hard core limit is 0 here"
+	new_root
+	(ulimit -Sc 0 && start_manager)
+	import_images
+	run -0 inside 'ulimit -c 0 && grep core /proc/self/limits'
+	assert_output --regexp 'size +1 +1 +bytes'
+	run -0 sessionctl run "${TOOLS[@]}" ssh-agent grep core /proc/self/limits
+	assert_output --regexp 'size +1 +1 +bytes'
+}
+
+@test "a manager whose hard core limit is 0 raises it for its sessions" {
+	needs_root "only root can raise a hard limit"
+	(ulimit -c 0 && ulimit -c 1) || skip "root lacks CAP_SYS_RESOURCE here"
+	new_root
+	(ulimit -c 0 && start_manager)
+	run -0 sessionctl run --image "$BUSYBOX_TAR" grep core /proc/self/limits
+	assert_output --regexp 'size +1 +1 +bytes'
+}
+
 @test "a variable's value never reaches the disk" {
 	local id
 	id=$(sessionctl create --image busybox -e KEY=v4lue-one)

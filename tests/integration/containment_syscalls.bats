@@ -88,6 +88,22 @@ NEWEST=449
 	END
 }
 
+@test "no call sets the core limit, and other limits can be set" {
+	filter_says <<-END
+		0 setrlimit 4 8
+		0 setrlimit 0x100000004 8
+		0 prlimit64 0 4 8 0
+		0 prlimit64 9 0x100000004 8 0
+		EPERM prlimit64 0 4 8 8
+		EPERM prlimit64 0 4 0x100000000 0x100000000
+		EPERM prlimit64 1 4 8 0
+		passes prlimit64 0 4 0 8
+		passes prlimit64 0 4 0 0x100000000
+		passes prlimit64 0 7 8 8
+		passes setrlimit 7 8
+	END
+}
+
 @test "beside a writable mount of root's, no call takes a setuid or setgid mode" {
 	local mode
 	for mode in 04755 02755 0x100000800; do
