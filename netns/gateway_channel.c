@@ -52,6 +52,8 @@ void gateway_channel_receive(struct gateway_channel *channel, unsigned limit)
 
 		if (result < 0 && errno == EAGAIN)
 			return;
+		if (result < 0 && errno == EMFILE && channel->options.may_lose_fds)
+			continue;
 		if (result == 0)
 			gateway_channel_break(channel, "closed its control socket");
 		else if (result < 0 ||

@@ -6,8 +6,10 @@
 struct gateway_channel;
 
 struct gateway_channel_options {
-	int fd;          /* taken, even on failure */
-	size_t most_fds; /* in a message that arrives */
+	int fd;            /* taken, even on failure */
+	size_t most_fds;   /* in a message that arrives */
+	bool may_lose_fds; /* a message whose descriptors find no room is dropped, and breaks
+			      nothing */
 
 	/* Returns false to break the channel. Descriptors that it does not take are closed. */
 	bool (*on_message)(void *context, struct message *message);
@@ -21,7 +23,8 @@ struct gateway_channel *gateway_channel_new(struct event_base *base,
 					    const struct gateway_channel_options *options);
 void gateway_channel_free(struct gateway_channel *channel);
 
-/* Takes `fd`, which may be -1. A message is never lost without the channel breaking. */
+/* Takes `fd`, which may be -1. Unless the peer may_lose_fds, a message is never lost without the
+ * channel breaking. */
 void gateway_channel_send(struct gateway_channel *channel, enum gateway_message_type type,
 			  const void *payload, size_t length, int fd);
 

@@ -143,8 +143,10 @@ static int spawn(struct gateway_process *process, struct error *err)
 	if (process->pidfd < 0)
 		return -1;
 
+	/* Only an inspected connection brings descriptors, and it ends alone when they are lost. */
 	struct gateway_channel_options channel = { .fd = take_fd(&ours),
 						   .most_fds = 2,
+						   .may_lose_fds = true,
 						   .on_message = on_message,
 						   .on_broken = on_broken,
 						   .context = process };

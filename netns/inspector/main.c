@@ -54,7 +54,8 @@ static void on_order(int fd, short what, void *options)
 	struct message message = { .payload = &order, .length = sizeof(order), .fd_count = 2 };
 	int received = message_receive(fd, &message, MSG_DONTWAIT);
 
-	if (received < 0 && errno == EAGAIN)
+	/* Only a connection brings descriptors, and it ends alone when they are lost. */
+	if (received < 0 && (errno == EAGAIN || errno == EMFILE))
 		return;
 	if (received <= 0 || !obey(options, &message))
 		_exit(received != 0);

@@ -1,5 +1,6 @@
 #include "runtime/base/message.h"
 
+#include <stdbool.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -39,6 +40,7 @@ int message_receive(int fd, struct message *message, int flags)
 	struct iovec parts[] = { { header, sizeof(header) },
 				 { message->payload, message->length } };
 	struct msghdr packet = { .msg_iov = parts, .msg_iovlen = COUNT_OF(parts) };
+	size_t most_fds = message->fd_count;
 	union control control;
 	ssize_t n;
 
@@ -62,8 +64,12 @@ int message_receive(int fd, struct message *message, int flags)
 		memcpy(message->fds, CMSG_DATA(rights), message->fd_count * sizeof(int));
 	}
 	if (n < (ssize_t)sizeof(header) || packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) {
+		/* With room left in the buffer, it was this process that had none. */
+		bool is_shortage = n >= (ssize_t)sizeof(header) &&
+				   !(packet.msg_flags & MSG_TRUNC) && message->fd_count < most_fds;
+
 		message_close_fds(message);
-		errno = EPROTO;
+		errno = is_shortage ? EMFILE : EPROTO;
 		return n == 0 ? 0 : -1;
 	}
 	message->version = header[0];

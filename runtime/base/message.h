@@ -30,7 +30,8 @@ MUST_CHECK int message_send(int fd, const struct message *message, int flags);
 /*
  * On entry `payload` and `length` give the buffer, and `fd_count` the most descriptors to accept.
  * Returns 1 for a message, whose descriptors the caller then owns; 0 at the end; -1 with EPROTO
- * for a message that is too short, too long or brings too many descriptors.
+ * for a message that is too short, too long or brings too many descriptors, and with EMFILE for one
+ * whose descriptors this process has no room for. Either message is dropped.
  */
 MUST_CHECK int message_receive(int fd, struct message *message, int flags);
 

@@ -98,7 +98,7 @@ static void hear_manager(struct init *init)
 	struct message message = { .payload = id, .length = sizeof(id), .fd_count = 3 };
 	int received = message_receive(init->control_fd, &message, 0);
 
-	if (received < 0 && (errno == EPROTO || errno == ENOMEM))
+	if (received < 0 && (errno == EPROTO || errno == EMFILE || errno == ENOMEM))
 		return;
 	if (received <= 0)
 		close_fd(&init->control_fd);

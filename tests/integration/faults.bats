@@ -121,6 +121,32 @@ leave_manager_descriptors() {
 	prints served cat said
 }
 
+@test "an inspected connection that finds the manager with no descriptors ends alone" {
+	local id gateway room
+	echo 'network: {allow: [{host: api.example.com, methods: [GET]}]}' >rules.yaml
+	id=$(sessionctl create --image busybox --environment rules.yaml)
+	gateway=$(gateway_pid)
+	mkfifo turns
+	# shellcheck disable=SC2016 # the session expands it
+	sessionctl exec -q "$id" sh -c 'while read -r turn; do
+		echo "$turn $(wget -qO- http://api.example.com/ || echo failed)"; done' <>turns >said 3>&- &
+	echo before >turns
+	eventually grep -x 'before hello from api.example.com' said
+	for room in 0 1; do
+		reset_hosts
+		leave_descriptors "$(manager_pid)" $room
+		echo $room >turns
+		eventually grep -x "$room failed" said
+		leave_manager_descriptors
+		assert_hosts_saw '^tcp 203.0.113.10:80'
+	done
+	echo after >turns
+	eventually grep -x 'after hello from api.example.com' said
+	prints "$gateway" gateway_pid
+	sessionctl destroy "$id"
+	wait $! || true
+}
+
 @test "a gateway that runs out of descriptors lets nothing through, and then serves again" {
 	local id
 	id=$(sessionctl create --image busybox "${ALLOW[@]}")

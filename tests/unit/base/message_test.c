@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "runtime/base/message.h"
@@ -65,6 +66,28 @@ static void descriptors_arrive_up_to_the_limit_and_never_leak(void **state)
 		}
 }
 
+static void a_shortage_of_descriptors_is_not_the_peers_fault(void **state)
+{
+	int free_before = lowest_free_fd();
+	struct message message;
+	struct rlimit usual;
+
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+	for (int room = 0; room < 2; room++) {
+		const struct rlimit tight = { free_before + room, usual.rlim_max };
+
+		assert_int_equal(send_text(pair[0], "", 2), 0);
+		assert_int_equal(setrlimit(RLIMIT_NOFILE, &tight), 0);
+
+		int errnum = receive(&message, 2) < 0 ? errno : 0;
+		assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+		assert_int_equal(errnum, EMFILE);
+		assert_int_equal(lowest_free_fd(), free_before);
+	}
+	assert_int_equal(send_text(pair[0], "", 3), 0);
+	assert_true(receive(&message, 2) < 0 && errno == EPROTO);
+}
+
 static void a_message_of_the_wrong_size_is_refused_alone(void **state)
 {
 	int free_before = lowest_free_fd();
@@ -102,6 +125,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		PAIR_TEST(descriptors_arrive_up_to_the_limit_and_never_leak),
+		PAIR_TEST(a_shortage_of_descriptors_is_not_the_peers_fault),
 		PAIR_TEST(a_message_of_the_wrong_size_is_refused_alone),
 		PAIR_TEST(last_words_arrive_from_a_peer_that_left_input_unread),
 	};
