@@ -152,8 +152,11 @@ int declared_check_changeable(struct manager *manager, const struct caller *call
 {
 	bool is_shared = kind == DECLARED_TENANT || kind == DECLARED_TOKEN;
 	const char *tenant = is_shared ? caller_scope(caller) : caller->tenant;
-	int owned = manager->declared ? declared_store_has(manager, kind, tenant, name, err) : 0;
 
+	if (!manager->declared || strcmp(caller->actor, CALLER_DECLARED.actor) == 0)
+		return 0;
+
+	int owned = declared_store_has(manager, kind, tenant, name, err);
 	if (owned <= 0)
 		return owned;
 	error_set(err, ERROR_CONFLICT, "%s is among the %s that the operator's files declare", name,

@@ -23,7 +23,7 @@ size_t declared_count_missing_images(const struct declared *declared);
 /* {applied_at, error, images}, or JSON null. */
 json_t *declared_describe(const struct declared *declared);
 
-/* ERROR_CONFLICT if the files own what the caller is about to change. */
+/* ERROR_CONFLICT if the files own what a caller other than they is about to change. */
 MUST_CHECK int declared_check_changeable(struct manager *manager, const struct caller *caller,
 					 enum declared_kind kind, const char *name,
 					 struct error *err);

@@ -60,7 +60,8 @@ size_t image_catalog_count_held(struct manager *manager, const struct caller *ca
 json_t *image_catalog_remove(struct manager *manager, const struct caller *caller,
 			     const char *reference, struct error *err);
 
-/* Removes the tenant's images that no session uses and that have no name, or for `all` any name. */
+/* Removes the tenant's images that no session uses and that have no name, or for `all` no declared
+ * one. */
 json_t *image_catalog_prune(struct manager *manager, const struct caller *caller, bool all,
 			    struct error *err);
 

@@ -3,6 +3,7 @@
  * Files that images share are hard links, so removing one tree takes nothing from another.
  */
 #include "runtime/base/log.h"
+#include "runtime/manager/declared.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/image_catalog.h"
 #include "runtime/manager/manager_state.h"
@@ -84,7 +85,8 @@ static int remove_images(struct manager *manager, const struct caller *caller, c
 static int remove_name(struct manager *manager, const struct caller *caller, const char *reference,
 		       const char *name, const char *digest, struct error *err)
 {
-	if (database_begin(manager->database, err) < 0)
+	if (declared_check_changeable(manager, caller, DECLARED_IMAGE, name, err) < 0 ||
+	    database_begin(manager->database, err) < 0)
 		return -1;
 
 	int outcome = database_run(manager->database, err,
@@ -93,6 +95,19 @@ static int remove_name(struct manager *manager, const struct caller *caller, con
 	if (outcome >= 0)
 		outcome = record_removal(manager, caller, reference, digest, err);
 	return database_end(manager->database, outcome, err);
+}
+
+static int check_no_name_is_declared(struct manager *manager, const struct caller *caller,
+				     const json_t *image, struct error *err)
+{
+	const json_t *name;
+	size_t i;
+
+	json_array_foreach(json_object_get(image, "names"), i, name)
+		if (declared_check_changeable(manager, caller, DECLARED_IMAGE,
+					      json_string_value(name), err) < 0)
+			return -1;
+	return 0;
 }
 
 static int remove_reference(struct manager *manager, const struct caller *caller,
@@ -107,6 +122,8 @@ static int remove_reference(struct manager *manager, const struct caller *caller
 	if (json_array_size(json_object_get(image, "names")) > 1 &&
 	    image_catalog_is_own_name(manager, caller, reference, name))
 		return remove_name(manager, caller, reference, name, digest, err);
+	if (check_no_name_is_declared(manager, caller, image, err) < 0)
+		return -1;
 	if (sessions > 0) {
 		error_set(err, ERROR_CONFLICT, "image %s is in use by %jd session%s", digest,
 			  (intmax_t)sessions, sessions == 1 ? "" : "s");
@@ -137,10 +154,13 @@ json_t *image_catalog_prune(struct manager *manager, const struct caller *caller
 		manager->database, err,
 		"SELECT digest FROM images WHERE tenant = ?1 AND (?2 OR digest NOT IN"
 		"  (SELECT digest FROM image_names WHERE tenant = ?1 AND NOT is_source))"
+		" AND digest NOT IN (SELECT n.digest FROM declared JOIN image_names AS n"
+		"  USING (tenant, name) WHERE tenant = ?1 AND kind = ?5)"
 		" AND digest NOT IN (SELECT image_digest FROM sessions"
 		"  WHERE ended_at IS NULL AND tenant = coalesce(?3, tenant)) LIMIT ?4",
 		AS_TEXT(caller->tenant), AS_WHOLE(all), AS_TEXT(caller_scope(caller)),
-		AS_WHOLE(MOST_PRUNED));
+		AS_WHOLE(MOST_PRUNED),
+		AS_TEXT(manager->declared ? declaration_key(DECLARED_IMAGE) : NULL));
 	AUTO_JSON json_t *unused = json_array();
 	json_t *row;
 	size_t i;

@@ -5,6 +5,7 @@
 #include "images/config.h"
 #include "images/unpack/limits.h"
 #include "runtime/base/clock.h"
+#include "runtime/manager/declared.h"
 #include "runtime/manager/events.h"
 #include "runtime/manager/image_catalog.h"
 #include "runtime/manager/image_transfer.h"
@@ -12,6 +13,9 @@
 
 /* For each image of each tenant. The oldest keys go, and their files are read once more. */
 #define SOURCES_KEPT 64
+
+/* Likewise, but one more is refused. The operator has no such limit. */
+#define MOST_NAMES 256
 
 struct image_upload {
 	struct manager *manager;
@@ -22,11 +26,34 @@ struct image_upload {
 	bool bounded_by_quota;
 };
 
+static int check_name(const struct image_upload *upload, const char *name, const char *digest,
+		      struct error *err)
+{
+	if (declared_check_changeable(upload->manager, &upload->caller, DECLARED_IMAGE, name, err) <
+	    0)
+		return -1;
+	if (caller_is_operator(&upload->caller))
+		return 0;
+
+	AUTO_JSON json_t *row =
+		database_row(upload->manager->database, err,
+			     "SELECT count(*) AS names, max(name = ?) AS has_it FROM image_names"
+			     " WHERE tenant = ? AND digest = ? AND NOT is_source",
+			     AS_TEXT(name), AS_TEXT(upload->caller.tenant), AS_TEXT(digest));
+	if (json_whole(row, "names") < MOST_NAMES || json_whole(row, "has_it"))
+		return row ? 0 : -1;
+	error_set(err, ERROR_QUOTA, "cannot name the image \"%s\": it may have only %d names", name,
+		  MOST_NAMES);
+	return error_remedy(err, "remove some with `sessionctl image rm NAME`");
+}
+
 static int store_name(const struct image_upload *upload, const char *name, bool is_source,
 		      const char *digest, struct error *err)
 {
 	if (!name)
 		return 0;
+	if (!is_source && check_name(upload, name, digest, err) < 0)
+		return -1;
 	return database_run(upload->manager->database, err,
 			    "INSERT OR REPLACE INTO image_names VALUES (?, ? || ?, ?, ?)",
 			    AS_TEXT(upload->caller.tenant),

@@ -246,4 +246,18 @@ setup() {
 	pin "5000/box@$(<"$TESTNET/digest2")" | applies
 	eventually prints true state 'images[0].ready'
 	prints 2 release
+
+	# Nothing else displaces it, and the earlier pin's image is free to go.
+	digest=$(sessionctl image inspect --json busybox | jq -r .digest)
+	"$REPO/tests/lib/make-tar" 'file a text' >"$TESTNET/small.tar"
+	umoci new --image "$TESTNET/oci:small"
+	umoci raw add-layer --image "$TESTNET/oci:small" "$TESTNET/small.tar"
+	skopeo --insecure-policy copy -q "oci:$TESTNET/oci:small" "oci-archive:$TESTNET/tagged.tar:busybox"
+	for call in "rm $digest" 'rm busybox:latest' "import $TESTNET/tagged.tar"; do
+		# shellcheck disable=SC2086 # it is several words
+		run -1 sessionctl image $call
+		assert_output --partial 'files declare'
+	done
+	assert_json "[.removed[].digest] | length == 1 and . != [\"$digest\"]" "$(api POST '/v1/images/prune?all=true')"
+	prints 2 release
 }
