@@ -130,6 +130,7 @@ struct exec_relay *exec_relay_new(struct call *call, struct error *err)
 	relay->call = call;
 	relay->style = style;
 	relay->reply.http = call->http;
+	relay->reply.caller = &call->caller;
 	relay->reply.ticket = &call->ticket;
 	relay->reply.attachment =
 		(struct exec_attachment){ .hooks = &exec_hooks, .context = relay };

@@ -7,6 +7,7 @@
 /* Starts zeroed. */
 struct exec_reply {
 	struct http_connection *http;
+	const struct caller *caller;
 	struct tenant_ticket *ticket;
 	struct exec_attachment attachment;
 	bool base64;

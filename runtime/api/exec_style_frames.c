@@ -68,7 +68,8 @@ static int obey(struct exec_reply *reply, const struct frame_header *header, con
 		exec_end_input(exec);
 		return 0;
 	case FRAME_SIGNAL:
-		return exec_signal(exec, frame_decode_number(payload), err);
+		return exec_signal(&reply->attachment, reply->caller, frame_decode_number(payload),
+				   err);
 	case FRAME_RESIZE:
 		exec_resize(exec, frame_decode_number(payload));
 		return 0;

@@ -58,18 +58,17 @@ void event_budget_init(struct event_budget *budget, const struct manager *manage
 	wakeup_init(&budget->report, manager->base, report, budget);
 }
 
-static int count_omission(struct event_budget *budget, const char *type)
+int event_budget_omit(struct event_budget *budget, const char *type)
 {
 	if (!budget->omitted) {
 		budget->omitted = json_object();
-
 		wakeup_after(&budget->report, REPORT_MS);
 	}
 	return json_object_set_new(budget->omitted, type,
 				   json_integer(json_whole(budget->omitted, type) + 1));
 }
 
-static bool spend(struct event_budget *budget, enum event_account account, const json_t *details)
+bool event_budget_spend(struct event_budget *budget, enum event_account account, uint64_t bytes)
 {
 	int64_t now = clock_monotonic_ms();
 
@@ -79,8 +78,13 @@ static bool spend(struct event_budget *budget, enum event_account account, const
 	}
 	if (budget->spent[account] >= budget->manager->config->event_bytes_an_hour)
 		return false;
-	budget->spent[account] += json_dumpb(details, NULL, 0, JSON_COMPACT) + EVENT_OVERHEAD_BYTES;
+	budget->spent[account] += bytes;
 	return true;
+}
+
+static uint64_t size_of(const json_t *details)
+{
+	return json_dumpb(details, NULL, 0, JSON_COMPACT) + EVENT_OVERHEAD_BYTES;
 }
 
 bool event_budget_admits(struct event_budget *budget, const char *type, const json_t *details)
@@ -88,8 +92,8 @@ bool event_budget_admits(struct event_budget *budget, const char *type, const js
 	for (size_t i = 0; !budget->closed && i < COUNT_OF(accounts); i++)
 		if (text_starts_with(type, accounts[i].prefix))
 			/* One that cannot be counted is stored. */
-			return spend(budget, accounts[i].account, details) ||
-			       count_omission(budget, type) < 0;
+			return event_budget_spend(budget, accounts[i].account, size_of(details)) ||
+			       event_budget_omit(budget, type) < 0;
 	return true;
 }
 

@@ -13,6 +13,7 @@ enum event_account {
 	EVENTS_OF_CONTROL,
 	EVENTS_OF_LIMITS,
 	EVENTS_OF_TOKENS,
+	EVENTS_OF_RECORDS, /* not events, but the long records of a tenant's ended sessions */
 	EVENT_ACCOUNT_COUNT,
 };
 
@@ -35,6 +36,10 @@ void event_budget_init(struct event_budget *budget, const struct manager *manage
 
 /* Returns whether to store the event. If not, it has been counted. */
 bool event_budget_admits(struct event_budget *budget, const char *type, const json_t *details);
+
+/* Its two halves. The first returns whether the account had anything left this hour. */
+bool event_budget_spend(struct event_budget *budget, enum event_account account, uint64_t bytes);
+MUST_CHECK int event_budget_omit(struct event_budget *budget, const char *type);
 
 /* Records the last count. The few events that follow are all stored. Harmless if repeated. */
 void event_budget_close(struct event_budget *budget);

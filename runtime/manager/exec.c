@@ -286,6 +286,33 @@ bool exec_is_background(const struct exec *exec)
 	return exec->background;
 }
 
+static void record_signal(const struct exec *exec, const struct caller *caller, uint64_t number)
+{
+	events_note(exec->session, caller, "exec.signalled",
+		    json_pack("{ss sI}", "exec", exec->id, "signal", (json_int_t)number));
+}
+
+/* No quota paces a stream's frames. Past this many, a signal that it has sent before is counted. */
+#define SIGNALS_STORED 16
+
+int exec_signal(struct exec_attachment *attachment, const struct caller *caller, uint64_t number,
+		struct error *err)
+{
+	struct exec *exec = attachment->exec;
+
+	if (exec_outbox_signal(exec, number, err) < 0)
+		return -1;
+	if (exec->phase > PHASE_RUNNING)
+		return 0;
+
+	uint64_t bit = (uint64_t)1 << (number - 1);
+	if (++attachment->signal_count <= SIGNALS_STORED || !(attachment->signals_sent & bit) ||
+	    event_budget_omit(&exec->session->event_budget, "exec.signalled") < 0)
+		record_signal(exec, caller, number);
+	attachment->signals_sent |= bit;
+	return 0;
+}
+
 int exec_send_signal(struct session *session, const struct caller *caller, const char *id,
 		     uint64_t number, struct error *err)
 {
@@ -297,9 +324,8 @@ int exec_send_signal(struct session *session, const struct caller *caller, const
 
 		return record ? error_set(err, ERROR_CONFLICT, "command %s has exited", id) : -1;
 	}
-	if (exec_signal(exec, number, err) < 0)
+	if (exec_outbox_signal(exec, number, err) < 0)
 		return -1;
-	events_note(session, caller, "exec.signalled",
-		    json_pack("{ss sI}", "exec", id, "signal", (json_int_t)number));
+	record_signal(exec, caller, number);
 	return 0;
 }

@@ -31,6 +31,7 @@ struct exec_attachment {
 	struct exec *exec; /* NULL when detached */
 	bool holding;
 	bool caught_up;
+	uint64_t signal_count, signals_sent; /* the latter has bit N - 1 for signal N */
 	struct wakeup catching_up, stalled;
 	LIST_ENTRY(exec_attachment) entry;
 };
@@ -67,9 +68,10 @@ void exec_end_input(struct exec *exec);
 void exec_resize(struct exec *exec, uint32_t terminal_size);
 void exec_close_output(struct exec *exec, int stream);
 
-/* To the command's process group. */
-MUST_CHECK int exec_signal(struct exec *exec, uint64_t number, struct error *err);
+/* To the command's process group, and on the record. */
+MUST_CHECK int exec_signal(struct exec_attachment *attachment, const struct caller *caller,
+			   uint64_t number, struct error *err);
 
-/* The same, on the record, from a caller that is not attached. */
+/* The same, from a caller that is not attached. */
 MUST_CHECK int exec_send_signal(struct session *session, const struct caller *caller,
 				const char *id, uint64_t number, struct error *err);

@@ -130,7 +130,7 @@ void exec_close_output(struct exec *exec, int stream)
 	exec_outbox_send(exec);
 }
 
-int exec_signal(struct exec *exec, uint64_t number, struct error *err)
+int exec_outbox_signal(struct exec *exec, uint64_t number, struct error *err)
 {
 	if (number < 1 || number > 64)
 		return error_set(err, ERROR_INVALID, "a signal's number is from 1 to 64");

@@ -14,6 +14,7 @@
 #include "runtime/manager/events.h"
 #include "runtime/manager/exec_state.h"
 #include "runtime/manager/init_link.h"
+#include "runtime/manager/session_abridge.h"
 #include "runtime/manager/session_network.h"
 #include "runtime/manager/session_record.h"
 #include "runtime/manager/session_usage.h"
@@ -68,9 +69,12 @@ static int write_end(void *context, struct error *err)
 
 static int record_end(struct session *session, struct error *err)
 {
-	if (init_link_remove_socket(session, err) < 0 || volume_release(session, err) < 0)
+	if (init_link_remove_socket(session, err) < 0 || volume_release(session, err) < 0 ||
+	    session_record_together(session, write_end, session, err) < 0)
 		return -1;
-	return session_record_together(session, write_end, session, err);
+	if (session_abridge(session, err) < 0)
+		log_line("session %s: %s", session->id, err->message);
+	return 0;
 }
 
 static void forget_unrecorded(struct session *session)

@@ -35,6 +35,22 @@ spent() {
 	refute_output --partial call_time
 }
 
+@test "calls that run out of time, and snapshots, cannot flood the log" {
+	local id
+	new_root
+	echo 'retention: {event_bytes_an_hour: 1}' >"$SESSIONCTL_ROOT/config.yaml"
+	sessionctl image import "$BUSYBOX_TAR" --name busybox
+	id=$(create '"budget": {"call_time": "100ms"}')
+	for _ in 1 2; do
+		sessionctl snapshot "$id" kept
+		run -124 sessionctl exec "$id" sleep 100
+	done
+	sessionctl destroy "$id"
+	assert_json '[("budget.spent", "session.snapshot") as $type |
+		(map(select(.type == $type)) | length), ([.[].types[$type]] | add)] == [1, 1, 1, 1]' \
+		"$(sessionctl events --json "$id" | jq -s .)"
+}
+
 @test "spent CPU time ends every process and refuses commands, and leaves the files" {
 	local id
 	id=$(create '"budget": {"cpu": "500ms"}')

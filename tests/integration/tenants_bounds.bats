@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # What one tenant, or one narrowed token, can take from the others: hosts, time, memory and log.
 # Plain build only: it moves hundreds of megabytes.
-# shellcheck disable=SC2016 # jq expands its own variables
+# shellcheck disable=SC2016,SC2030,SC2031 # jq expands its variables; tests have their own
 
 load ../lib/harness
 load tenants
@@ -239,6 +239,65 @@ hold() {
 		(map(select(.type == "token.created")) | length) + $omitted == 12 and
 		any(.type == "environment.created") and any(.token.name == "given")'
 	sessionctl shutdown
+}
+
+@test "signals sent as frames are logged, and a stream's repeats counted" {
+	local token id
+	token=$(add_tenant signaller)
+	id=$(session_of "$token")
+	PYTHONPATH=$REPO/tests/lib TOKEN=$token python3 -B - "${API_ADDRESS#*:}" "$id" <<-'PYTHON'
+		import socket, struct, sys
+		from peer import shell
+		link = socket.create_connection(("127.0.0.1", sys.argv[1]), 120)
+		link.sendall(shell(sys.argv[2], "exec sleep 3006", Upgrade="sessiond-exec/1"))
+		replies = link.makefile("rb")
+		while replies.readline().strip():
+		    pass
+		link.sendall(b"".join(struct.pack(">BII", 3, 4, number) for number in [28] * 20 + [15]))
+		while (header := struct.unpack(">BI", replies.read(5)))[0] != 20:
+		    replies.read(header[1])
+		assert b'"signal":15' in replies.read(header[1])
+	PYTHON
+	sessionctl destroy "$id"
+	logged "/v1/sessions/$id" '([.[].types["exec.signalled"]] | add) == 4 and
+		(map(select(.type == "exec.signalled")) |
+			map(.signal) == [(range(16) | 28), 15] and all(.by | startswith("token:")))'
+}
+
+@test "past an hourly budget, a tenant's ended sessions lose their long settings and labels" {
+	local token long id ids API_ADDRESS=127.0.0.1:7071
+	new_root
+	echo 'retention: {event_bytes_an_hour: 1K}' >"$SESSIONCTL_ROOT/config.yaml"
+	start_manager --listen "$API_ADDRESS"
+	sessionctl image import "$BUSYBOX_TAR" --name busybox
+	token=$(add_tenant hoarding)
+	long=$(jq -nr --argjson hosts "$(hosts 100)" '{labels: {a: ("v" * 1000), b: ("v" * 1000)},
+		network: {allow: $hosts, deny: ["shared.example.com"]}} | tojson[1:-1]')
+	ids=("$(session_of "$token" "$long")" "$(session_of "$token" "$long")"
+		"$(session_of "$token" '"labels": {"a": "v"}')"
+		"$(session_of "$(new_token '{"tenant": "operator"}')" "$long")")
+	for id in "${ids[@]}"; do
+		sessionctl destroy "$id"
+	done
+	assert_json 'map([(.network.allow, .network.deny, .labels | length), any(.warnings[]; test("emptied"))]) ==
+		[[100, 1, 2, false], [0, 1, 0, true], [0, 0, 1, false], [100, 1, 2, false]]' \
+		"$(sessionctl ls --all --json)"
+	sessionctl shutdown
+}
+
+@test "a tenant gives an image up to 256 names" {
+	local token image=$BATS_TEST_TMPDIR/image.tar
+	token=$(add_tenant naming)
+	"$REPO/tests/lib/make-tar" 'file a text' >"$image"
+	gets 201 "$token" POST '/v1/images?name=first' --data-binary "@$image"
+	in_database "WITH RECURSIVE n (i) AS (VALUES (1) UNION SELECT i + 1 FROM n WHERE i < 254)
+		INSERT INTO image_names SELECT 'naming', 'n' || i, false, '$(jq -r .digest <<<"$output")' FROM n"
+	gets 201 "$token" POST '/v1/images?name=last' --data-binary "@$image"
+	gets 429 "$token" POST '/v1/images?name=more' --data-binary "@$image"
+	assert_output --partial 'only 256 names'
+	gets 201 "$token" POST '/v1/images?name=first' --data-binary "@$image"
+	gets 200 "$token" DELETE /v1/images/first
+	gets 201 "$token" POST '/v1/images?name=more' --data-binary "@$image"
 }
 
 @test "only the newest dead tokens are kept, and every valid one" {
