@@ -1013,10 +1013,13 @@ components:
       name: path
       in: query
       required: true
-      description: Inside the session; a relative one starts from /scratch
+      description: Inside the session; relative to the image's working directory, or /scratch
       schema: {type: string}
     user:
-      {name: user, in: query, description: "USER[:GROUP]", schema: {type: string, default: root}}
+      name: user
+      in: query
+      description: USER[:GROUP]; by default the image's user, or root
+      schema: {type: string}
     mode: {name: mode, in: query, description: Octal, schema: {type: string}}
     idempotencyKey: {name: Idempotency-Key, in: header, schema: {type: string, maxLength: 255}}
     upgradeToExec:
@@ -1465,7 +1468,7 @@ components:
       additionalProperties: false
       required: [cause, message]
       properties:
-        cause: {enum: [start, timeout, memory, pids, scratch, budget, session_ended]}
+        cause: {enum: [start, timeout, memory, pids, scratch, budget, monitor, session_ended]}
         message: {type: string}
     ExecOutput:
       allOf: [$ref: "#/components/schemas/ExecResult"]
