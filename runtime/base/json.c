@@ -88,3 +88,27 @@ int64_t json_whole(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
 }
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+json_t *json_sorted_keys(json_t *object)
+{
+	AUTO_FREE const char **sorted = calloc(json_object_size(object) + 1, sizeof(*sorted));
+	AUTO_JSON json_t *keys = json_array();
+	size_t count = 0;
+	const char *key;
+	json_t *value;
+
+	if (!sorted)
+		return NULL;
+	json_object_foreach(object, key, value)
+		sorted[count++] = key;
+	qsort(sorted, count, sizeof(*sorted), by_text);
+	for (size_t i = 0; i < count; i++)
+		if (json_array_append_new(keys, json_string(sorted[i])) < 0)
+			return NULL;
+	return take_ptr(&keys);
+}

@@ -38,3 +38,6 @@ const char *json_text(const json_t *object, const char *key, const char *fallbac
 
 /* The integer under `key`, or 0. */
 int64_t json_whole(const json_t *object, const char *key);
+
+/* A new list of the keys of `object`, which may be NULL. */
+json_t *json_sorted_keys(json_t *object);

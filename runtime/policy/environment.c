@@ -196,31 +196,6 @@ void environment_free(struct environment *environment)
 	free(environment);
 }
 
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Sorted, since the order of an object's keys means nothing. */
-static json_t *describe_variables(json_t *variables)
-{
-	AUTO_FREE const char **sorted = calloc(json_object_size(variables) + 1, sizeof(*sorted));
-	AUTO_JSON json_t *names = json_array();
-	size_t count = 0;
-	const char *name;
-	json_t *value;
-
-	if (!sorted)
-		return NULL;
-	json_object_foreach(variables, name, value)
-		sorted[count++] = name;
-	qsort(sorted, count, sizeof(*sorted), by_text);
-	for (size_t i = 0; i < count; i++)
-		if (json_array_append_new(names, json_string(sorted[i])) < 0)
-			return NULL;
-	return take_ptr(&names);
-}
-
 json_t *environment_describe(const struct environment *environment)
 {
 	const struct {
@@ -244,7 +219,7 @@ json_t *environment_describe(const struct environment *environment)
 		{ "request_rules", request_rules_describe(&environment->request_rules) },
 		{ "secrets",
 		  environment->secrets ? json_copy(environment->secrets) : json_array() },
-		{ "env", describe_variables(environment->env) },
+		{ "env", json_sorted_keys(environment->env) },
 	};
 	AUTO_JSON json_t *description = json_object();
 	int failed = 0;

@@ -47,46 +47,27 @@ static bool spell_entry(char out[HOST_PATTERN_TEXT_SIZE], const json_t *event)
 	return true;
 }
 
-static int compare(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static json_t *sorted_true_keys(json_t *object)
-{
-	AUTO_FREE const char **keys = calloc(json_object_size(object) + 1, sizeof(*keys));
-	AUTO_JSON json_t *list = json_array();
-	size_t count = 0;
-	const char *key;
-	json_t *value;
-
-	if (!keys)
-		return NULL;
-	json_object_foreach(object, key, value)
-		if (json_is_true(value))
-			keys[count++] = key;
-	qsort(keys, count, sizeof(*keys), compare);
-	for (size_t i = 0; i < count; i++)
-		if (json_array_append_new(list, json_string(keys[i])) < 0)
-			return NULL;
-	return take_ptr(&list);
-}
-
 json_t *suggestion_from_events(const json_t *events)
 {
-	AUTO_JSON json_t *wanted = json_object(); /* false once a person has denied it */
+	AUTO_JSON json_t *wanted = json_object();
+	AUTO_JSON json_t *denied = json_object();
 	json_t *event;
 	size_t i;
 
 	json_array_foreach(events, i, event) {
 		const char *reason = json_text(event, "reason", "");
-		bool denied = strcmp(reason, verdict_reason(VERDICT_NOT_APPROVED)) == 0;
 		char entry[HOST_PATTERN_TEXT_SIZE];
 
-		if (spell_entry(entry, event) &&
-		    (denied || (wants_an_entry(reason) && !json_object_get(wanted, entry))) &&
-		    json_object_set_new(wanted, entry, json_boolean(!denied)) < 0)
+		if (!spell_entry(entry, event))
+			continue;
+		if (strcmp(reason, verdict_reason(VERDICT_NOT_APPROVED)) == 0) {
+			json_object_del(wanted, entry);
+			if (json_object_set_new(denied, entry, json_true()) < 0)
+				return NULL;
+		} else if (wants_an_entry(reason) && !json_object_get(denied, entry) &&
+			   json_object_set_new(wanted, entry, json_true()) < 0) {
 			return NULL;
+		}
 	}
-	return sorted_true_keys(wanted);
+	return json_sorted_keys(wanted);
 }
