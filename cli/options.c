@@ -201,7 +201,7 @@ const struct option_spec options[] = {
 	  "its fixed size (default: 1G)" },
 
 	{ SET_FILES, 'u', "user", "USER[:GROUP]", option_word, MEMBER(user),
-	  "act as this user of the session (default: root)" },
+	  "act as this user of the session (default: the image's, or root)" },
 	{ SET_CP, 'r', "recursive", NULL, option_flag, MEMBER(recursive),
 	  "changes nothing: a folder is always copied whole" },
 	{ SET_STAT, 'L', "follow", NULL, option_flag, MEMBER(follow),

@@ -5,7 +5,7 @@
 #include "cli/mcp/result.h"
 
 #define STRING "{\"type\": \"string\"}"
-#define PATH_HELP "A path in the sandbox; a relative one starts from /scratch"
+#define PATH_HELP "A path in the sandbox; a relative one starts from its working directory"
 #define LIMIT "{\"type\": \"integer\", \"minimum\": 1, \"maximum\": 1048576, \"default\": 65536}"
 #define SECONDS "{\"type\": \"number\", \"minimum\": 0}"
 

@@ -117,7 +117,7 @@ const struct command commands_tenants[] = {
 		.operands = { "NAME...", 1, SIZE_MAX },
 		.option_sets = SET_JSON,
 		.run = command_tenant_rm,
-		.summary = "Remove tenants, with their tokens, images and environments",
+		.summary = "Remove tenants, with their tokens, secrets, images and environments",
 		.examples = "sessionctl tenant rm acme",
 	},
 	{

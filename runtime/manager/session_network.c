@@ -130,6 +130,7 @@ static void on_ask(void *session, const char *host, uint16_t port)
 static void on_egress(void *owner, uint64_t sent)
 {
 	struct session *session = owner;
+	json_int_t limit = session->environment->budget.egress;
 	struct error err;
 
 	if (!session->transient &&
@@ -137,10 +138,10 @@ static void on_egress(void *owner, uint64_t sent)
 			 "INSERT OR REPLACE INTO session_egress VALUES (?, ?)",
 			 AS_TEXT(session->id), AS_WHOLE(sent)) < 0)
 		log_error(&err);
-	if (sent < session->environment->budget.egress)
+	if (sent < (uint64_t)limit)
 		return;
 	events_note(session, NULL, "budget.spent",
-		    json_pack("{ss sI}", "budget", "egress", "limit", (json_int_t)sent));
+		    json_pack("{ss sI}", "budget", "egress", "limit", limit));
 	approval_withdraw_all(session);
 }
 
