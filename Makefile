@@ -2,8 +2,7 @@
 # make SANITIZE=1   the same under ASan and UBSan, in build/asan/
 # make install      honours PREFIX and DESTDIR
 # make deb          the Debian packages, in build/deb/
-# make test | lint | fuzz | test-vm | test-package | test-cluster | test-protections | bench
-#                   see docs/development.md
+# make test | test-NAME | lint | fuzz | bench     see docs/development.md
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -84,7 +83,7 @@ PROGRAMS := sessiond sessionctl sessionctl-full session-init session-gateway ses
 	session-fetch session-front session-inspector session-pull session-snapshot
 
 .PHONY: all unit fuzzers tools install uninstall clean test lint fuzz test-vm test-cluster bench cflags
-.PHONY: test-protections
+.PHONY: test-protections test-faults test-kills test-soak
 .SECONDEXPANSION:
 
 # Naming these keeps make from taking them for intermediate files, which it deletes or skips.
@@ -182,11 +181,9 @@ KILLS ?= 1000
 SESSIONS ?= 50000
 LOAD = BUILD=$(BUILD) TEST_FILE_TIMEOUT=86400 tests/integration/run
 
-.PHONY: test-faults
 test-faults: all tools
 	BUILD=$(BUILD) TEST_FILE_TIMEOUT=7200 tests/integration/run tests/faults/*.bats
 
-.PHONY: test-kills test-soak
 test-kills: all
 	KILLS=$(KILLS) $(LOAD) -f '^after each kill' tests/integration/load.bats
 
