@@ -15,6 +15,8 @@ struct walk {
 
 static int cannot_open(struct error *err)
 {
+	if (error_is_shortage(errno))
+		return error_sys(err, "cannot resolve it");
 	error_set(err, ERROR_INVALID, "%s", strerror(errno));
 	return error_remedy(err, "name a file or folder that exists on the manager's host");
 }
@@ -24,18 +26,25 @@ static bool is_same(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool is_writable_source(const struct environment *environment, const struct stat *folder)
+/* Returns 1 or 0. A source that is missing is left for its own mount to report. */
+static int is_writable_source(const struct environment *environment, const struct stat *folder,
+			      struct error *err)
 {
 	struct stat source;
 
 	for (size_t i = 0; i < environment->mount_count; i++) {
 		const struct host_mount *mount = &environment->mounts[i];
 
-		if ((mount->mode == MOUNT_RW || mount->offered_rw) &&
-		    stat(mount->source, &source) == 0 && is_same(&source, folder))
-			return true;
+		if (mount->mode != MOUNT_RW && !mount->offered_rw)
+			continue;
+		if (stat(mount->source, &source) < 0) {
+			if (errno != ENOENT)
+				return error_sys(err, "cannot compare it with %s", mount->source);
+		} else if (is_same(&source, folder)) {
+			return 1;
+		}
 	}
-	return false;
+	return 0;
 }
 
 static int check_link(const struct walk *walk, const char *name, struct error *err)
@@ -47,7 +56,11 @@ static int check_link(const struct walk *walk, const char *name, struct error *e
 			return cannot_open(err);
 		if (is_same(&folder, &below))
 			return 0;
-		if (is_writable_source(walk->environment, &folder))
+
+		int is_writable = is_writable_source(walk->environment, &folder, err);
+		if (is_writable < 0)
+			return -1;
+		if (is_writable)
 			break;
 
 		AUTO_CLOSE int below_fd = take_fd(&fd);
@@ -90,6 +103,23 @@ static int follow(struct walk *walk, char *path, struct error *err)
 	return 0;
 }
 
+static int check_agreement(int walked_fd, int direct_fd, struct error *err)
+{
+	struct stat walked, direct;
+
+	if (direct_fd < 0 || fstat(direct_fd, &direct) < 0 || fstat(walked_fd, &walked) < 0)
+		return cannot_open(err);
+	if (is_same(&walked, &direct))
+		return 0;
+	error_set(err, ERROR_INVALID,
+		  "a link on its way has changed, or does not lead where it says");
+	return error_remedy(err, "mount the path that it leads to");
+}
+
+/*
+ * The kernel resolves it too, and first. Only that sets off automounts, and refuses the links that
+ * fs.protected_symlinks and nosymfollow forbid.
+ */
 int mount_source_open(const struct environment *environment, const char *source, struct error *err)
 {
 	struct walk walk = { .environment = environment, .fd = AT_FDCWD };
@@ -97,7 +127,12 @@ int mount_source_open(const struct environment *environment, const char *source,
 
 	if (!path)
 		return error_sys(err, "cannot resolve it");
-	if (follow(&walk, path, err) < 0)
-		close_fd(&walk.fd);
-	return walk.fd < 0 ? -1 : walk.fd;
+
+	AUTO_CLOSE int direct_fd = open(source, O_PATH | O_CLOEXEC);
+	int direct_errno = errno;
+	int followed = follow(&walk, path, err);
+	AUTO_CLOSE int fd = walk.fd;
+
+	errno = direct_errno;
+	return followed < 0 || check_agreement(fd, direct_fd, err) < 0 ? -1 : take_fd(&fd);
 }

@@ -217,6 +217,21 @@ load containment
 	done
 }
 
+@test "a mount's source leads through no link that the host's kernel would refuse" {
+	needs_root 'the manager of an ordinary user has its own copy of each mount, with the old flags'
+	local dir=$BATS_TEST_TMPDIR/strict
+	mkdir "$dir"
+	mount --bind "$dir" "$dir"
+	echo given >"$dir/file"
+	ln -s file "$dir/link"
+	prints given inside 'cat /m' --mount "$dir/link:/m"
+	mount -o remount,bind,nosymfollow "$dir"
+	run inside 'cat /m' --mount "$dir/link:/m"
+	umount "$dir"
+	assert_failure 125
+	assert_output --partial 'Too many levels of symbolic links'
+}
+
 @test "a mount that is missing, or would show the manager's state, is refused" {
 	run -125 inside true --mount /no/such/folder:/m
 	assert_output --partial /no/such/folder
