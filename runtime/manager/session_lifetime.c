@@ -5,6 +5,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/log.h"
 #include "runtime/manager/events.h"
+#include "runtime/manager/session_record.h"
 #include "runtime/manager/session_state.h"
 #include "runtime/manager/tenant_state.h"
 
@@ -118,6 +119,34 @@ static int apply_max_ttl(const struct session *session, struct lifetime *wanted,
 	return row ? 0 : -1;
 }
 
+struct change {
+	struct session *session;
+	const struct caller *caller;
+
+	/* Of an extension. `ttl` is NULL if it stays. */
+	int64_t expires_at;
+	json_t *ttl, *idle;
+};
+
+static int write_extension(void *context, struct error *err)
+{
+	const struct change *change = context;
+	struct session *session = change->session;
+
+	if (database_run(
+		    session->manager->database, err,
+		    "UPDATE sessions SET expires_at = nullif(?1, 0), settings = json_set(settings,"
+		    " '$.idle_timeout', json(?2), '$.ttl', json(coalesce(?3, settings -> 'ttl')))"
+		    " WHERE id = ?4",
+		    AS_WHOLE(change->expires_at), AS_JSON(change->idle), AS_JSON(change->ttl),
+		    AS_TEXT(session->id)) < 0)
+		return -1;
+	return events_record(session, change->caller, "session.extended",
+			     json_pack("{so sO}", "expires_at", json_from_time(change->expires_at),
+				       "idle_timeout", change->idle),
+			     err);
+}
+
 int session_extend(struct session *session, const struct caller *caller, json_t *changes,
 		   struct error *err)
 {
@@ -137,34 +166,34 @@ int session_extend(struct session *session, const struct caller *caller, json_t 
 
 	AUTO_JSON json_t *idle = json_from_duration(wanted.idle_ms);
 	AUTO_JSON json_t *ttl = asked[0] >= 0 ? json_from_duration(asked[0]) : NULL;
+	struct change change = { session, caller, wanted.expires_at, ttl, idle };
 	if (apply_max_ttl(session, &wanted, err) < 0 || check_bounds(&wanted, err) < 0 ||
-	    database_run(
-		    session->manager->database, err,
-		    "UPDATE sessions SET expires_at = nullif(?1, 0), settings = json_set(settings,"
-		    " '$.idle_timeout', json(?2), '$.ttl', json(coalesce(?3, settings -> 'ttl')))"
-		    " WHERE id = ?4",
-		    AS_WHOLE(wanted.expires_at), AS_JSON(idle), AS_JSON(ttl),
-		    AS_TEXT(session->id)) < 0)
+	    session_record_together(session, write_extension, &change, err) < 0)
 		return -1;
 	life->expires_at = wanted.expires_at;
 	life->idle_ms = wanted.idle_ms;
 	note_activity(session);
-	events_note(session, caller, "session.extended",
-		    json_pack("{so sO}", "expires_at", json_from_time(life->expires_at),
-			      "idle_timeout", idle));
 	return 0;
 }
 
-static int store_pause(struct session *session, bool paused, struct error *err)
+static int write_pause(void *context, struct error *err)
 {
-	return database_run(session->manager->database, err,
-			    "UPDATE sessions SET state = ? WHERE id = ?",
-			    AS_TEXT(paused ? "paused" : "running"), AS_TEXT(session->id));
+	const struct change *change = context;
+	struct session *session = change->session;
+
+	if (database_run(session->manager->database, err,
+			 "UPDATE sessions SET state = ? WHERE id = ?",
+			 AS_TEXT(session->paused ? "paused" : "running"), AS_TEXT(session->id)) < 0)
+		return -1;
+	return events_record(session, change->caller,
+			     session->paused ? "session.paused" : "session.resumed", json_object(),
+			     err);
 }
 
 int session_pause(struct session *session, const struct caller *caller, bool paused,
 		  struct error *err)
 {
+	struct change change = { .session = session, .caller = caller };
 	struct error second;
 
 	if (session_check_alive(session, err) < 0)
@@ -175,16 +204,18 @@ int session_pause(struct session *session, const struct caller *caller, bool pau
 	if (session->paused == paused)
 		return 0;
 
-	/* The record leads: after a crash, the next manager makes the freezer agree with it. */
-	if (store_pause(session, paused, err) < 0)
+	/* After a crash between the two, the next manager makes the freezer agree with the record.
+	 */
+	if (cgroup_freeze(&session->cgroup, paused, err) < 0)
 		return -1;
-	if (cgroup_freeze(&session->cgroup, paused, err) < 0) {
-		if (store_pause(session, !paused, &second) < 0)
+	session->paused = paused;
+	if (session_record_together(session, write_pause, &change, err) < 0) {
+		if (cgroup_freeze(&session->cgroup, !paused, &second) < 0)
 			log_error(&second);
+		else
+			session->paused = !paused;
 		return -1;
 	}
-	session->paused = paused;
 	note_activity(session);
-	events_note(session, caller, paused ? "session.paused" : "session.resumed", json_object());
 	return 0;
 }

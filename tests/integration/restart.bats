@@ -135,6 +135,24 @@ refuse() {
 	prints "$id" jq -r '.[].id' < <(sessionctl ls -a --json)
 }
 
+@test "a pause or an extension is kept only with its event" {
+	local id
+	id=$(sessionctl create --image busybox --ttl 1h)
+	refuse INSERT ON events
+	run -1 sessionctl extend "$id" --ttl 2h
+	assert_output --partial 'cannot record session.extended'
+	run -1 sessionctl pause "$id"
+	assert_output --partial 'cannot record session.paused'
+	in_database 'DROP TRIGGER refuse_INSERT'
+	assert_json '.state == "running" and .ttl == 3600' "$(sessionctl inspect --json "$id")"
+	sessionctl exec "$id" true
+
+	sessionctl extend "$id" --ttl 2h
+	sessionctl pause "$id"
+	assert_json '.[-2:] | map([.seq, .type]) == [[4, "session.extended"], [5, "session.paused"]]' \
+		"$(sessionctl events --json "$id" | jq -s .)"
+}
+
 @test "a foreground command, and a session of run, end with the manager" {
 	local id
 	id=$(sessionctl create --image busybox)
@@ -146,6 +164,8 @@ refuse() {
 	eventually prints manager_died field passing end_reason
 	prints '' cgroups_of "$(field passing id)"
 	prints running field "$id" state
+	prints 'session.created exec.started session.adopted' \
+		xargs < <(sessionctl events --json "$id" | jq -r .type)
 }
 
 @test "a session whose init dies is marked ended, with a manager or without" {
