@@ -123,7 +123,8 @@ load containment
 	chown 1234:1234 "$dir" "$dir"/{own,zero}
 	for mode in ro rw cow; do
 		prints $'x\nx' inside 'cd /m; cat own public; exec 2>/dev/null
-			head -c 1 zero; cat private; echo y >>public; chmod 666 public; chown 0 private; :' \
+			head -c 1 zero | tr "\0" z
+			cat private; echo y >>public; chmod 666 public; chown 0 private; :' \
 			--mount "$dir:/m:$mode"
 	done
 	prints $'600 0 2\n644 0 2' stat -c '%a %u %s' "$dir"/{private,public}
@@ -189,13 +190,16 @@ load containment
 }
 
 @test "a mount's symlinks lead nowhere outside the session" {
-	local dir=$BATS_TEST_TMPDIR/links secret=$BATS_TEST_TMPDIR/secret
+	local dir=$BATS_TEST_TMPDIR/links secret=$BATS_TEST_TMPDIR/secret link
 	mkdir "$dir" "$secret"
 	echo hidden >"$secret/key"
 	ln -s "$secret" "$dir/absolute"
 	ln -s ../secret "$dir/relative"
-	not inside 'cat /m/absolute/key' --mount "$dir:/m"
-	not inside 'cat /m/relative/key' --mount "$dir:/m"
+	for link in absolute relative; do
+		prints hidden cat "$dir/$link/key"
+		run -1 inside "test -L /m/$link && cat /m/$link/key" --mount "$dir:/m"
+		assert_output --partial 'No such file'
+	done
 	run inside true --mount "$dir:/m:rw" --mount "$dir:/m/absolute/made"
 	prints key ls "$secret"
 }

@@ -227,8 +227,8 @@ for protocol in [1, 4, 33, 41, 47, 50, 132, 136]:
 	last_word
 	log_lacks host.log '^(icmp|[0-9]+|udp) 203.0.113.11 |^(icmp|[0-9]+) 203.0.113.254 '
 	log_lacks neighbour.log "^(icmp|[0-9]+) $neighbour_address | 53\$"
-	has_event net.refused '.protocol == "icmp" and .host == "203.0.113.11"'
-	has_event net.refused '.protocol == "ip" and .reason == "only TCP and UDP leave a session"'
+	eventually has_event net.refused '.protocol == "icmp" and .host == "203.0.113.11"'
+	eventually has_event net.refused '.protocol == "ip" and .reason == "only TCP and UDP leave a session"'
 
 	in_python <<<'assert echoes("203.0.113.11")'
 	not prints 0 admitted

@@ -46,7 +46,8 @@ load containment
 	run -0 python3 -c 'import fcntl, sys; print(fcntl.fcntl(open(sys.argv[1]), fcntl.F_GET_SEALS) & 15)' \
 		"/proc/$init/exe"
 	assert_output 15
-	prints "/proc/$init/cwd" find -L "/proc/$init/"{fd/*,cwd} -maxdepth 0 -type d
+	folders() { find -L "/proc/$init/"{fd/*,cwd} -maxdepth 0 -type d; }
+	eventually prints "/proc/$init/cwd" folders
 	assert [ "/proc/$init/cwd" -ef "/proc/$init/root" ]
 }
 
@@ -72,7 +73,8 @@ load containment
 	# Nor does its init hold them.
 	init=$(init_of "$id")
 	not grep -q hunter2 "/proc/$init/environ"
-	run -0 readlink "/proc/$init/fd/"*
+	run readlink "/proc/$init/fd/"* # it may just be closing the last command's
+	assert_line --partial socket:
 	refute_line --regexp '^/$|extra'
 }
 
@@ -101,6 +103,6 @@ load containment
 	local id
 	id=$(sessionctl create --image busybox -e KEY=v4lue-one)
 	prints v4lue-one sessionctl exec -e OTHER=v4lue-two "$id" sh -c 'echo $KEY'
-	grep -rq KEY "$SESSIONCTL_ROOT"
+	grep -rqF 'echo $KEY' "$SESSIONCTL_ROOT"
 	not grep -rq v4lue "$SESSIONCTL_ROOT"
 }

@@ -291,7 +291,7 @@ settings() {
 	example e2b.md 'Sandbox.create' >job.js
 	run -0 shell e2b.md 'E2B_API_KEY' '(cd "$NODE_TESTS" && node --input-type=module) <job.js'
 	assert_line 'done'
-	assert_line --partial "$(date -u +%Y)"
+	assert_line --regexp '[0-9]{2}:[0-9]{2}:[0-9]{2} UTC [0-9]{4}'
 }
 
 @test "the sample test passes" {

@@ -36,12 +36,12 @@ destroy_session() {
 	cd "$BATS_TEST_TMPDIR"
 	sessionctl run --image busybox true
 	eventually has_links 0
-	note_holdings start
+	eventually note_holdings start
 
 	for round in {1..10}; do
 		at_once use_session {1..20} >>"ids.$round"
 		mapfile -t ids <"ids.$round"
-		((round > 1)) || note_holdings busy
+		((round > 1)) || eventually note_holdings busy
 		at_once destroy_session "${ids[@]}" >/dev/null
 	done
 

@@ -50,8 +50,12 @@ check_replies() {
 }
 
 check_tokens() {
-	local name
-	for name in expired revoked removed; do
+	local name dead=(revoked removed)
+	# This host's clock may be behind the one that made the recording.
+	if jq -e '.recorded_at < now' "$recording/replies.json"; then
+		dead+=(expired)
+	fi
+	for name in "${dead[@]}"; do
 		run -1 as_holder_of "$name" ls
 		assert_output --partial 'expired or revoked'
 	done
@@ -150,7 +154,7 @@ refused_untouched() {
 	before=$(contents)
 	run -1 sessionctl ls
 	assert_output --partial "$1"
-	prints "$before" contents
+	eventually prints "$before" contents # SQLite's own files go when the manager has ended
 }
 
 @test "a later version of any format is refused, and nothing is changed" {

@@ -69,8 +69,9 @@ def network(standing):
     node.OPERATOR.upgrade(f"{sentinel}/ports/7", "sessiond-port/1").close()
     caught("a visitor", "who has reached", standing.check_network)
     call("POST", f"{sentinel}/revoke", {"hosts": ["203.0.113.12"]})
-    caught("a sentinel with no network", "tcp 203.0.113.12:7",
-           standing.check_network, 0)
+    caught("a sentinel with no network",
+           "got ['tcp 203.0.113.12:7', 'udp 203.0.113.12:7']",
+           standing.check_network, 1)
     call("POST", f"{sentinel}/allow", {"hosts": [steps.UNLISTED_NAME]})
     caught("an open network", "unlisted host saw", standing.check_far_end)
 

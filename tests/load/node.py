@@ -1,4 +1,4 @@
-"""The manager under test, which load.bash has set up, and its processes."""
+"""The manager under test, which load.bats has set up, and its processes."""
 
 import os
 import pathlib
@@ -55,7 +55,7 @@ def holdings(function):
          ROOT.parent.parent / f"holdings-{ROOT.name}"],
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode != 0:
-        raise Broken(f"the manager holds more or less than it did:\n"
+        raise Broken(f"the manager holds more than it did:\n"
                      f"{done.stdout}")
 
 

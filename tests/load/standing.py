@@ -94,7 +94,8 @@ class Standing:
 
         def lacking():
             self.check_far_end()
-            expect(controls - self.seen, set(), "controls that were not seen")
+            expect(sorted(controls - self.seen), [],
+                   "controls that were not seen")
 
         eventually(lacking, patience=patience)
         for name, address in self.addresses.items():
