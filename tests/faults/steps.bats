@@ -2,7 +2,7 @@
 # STEPS=REGEX chooses among them. What each led to is kept in $BUILD/test-logs/faults/.
 
 load ../lib/harness
-load ../lib/sweep
+load ../lib/trials
 
 : "${STEPS:=.}"
 

@@ -3,22 +3,7 @@
 # Plain build only: build.bats takes the manager down the same paths.
 
 load ../lib/harness
-
-publish_deb() {
-	local tree=$BATS_FILE_TMPDIR/package mirror=$TESTNET/www/debian
-	mkdir -p "$tree"/{DEBIAN,usr/bin} "$mirror"
-	printf '%s\n' 'Package: greeter' 'Version: 1.0' 'Architecture: all' \
-		'Maintainer: test <test@example.com>' 'Description: says hello' >"$tree/DEBIAN/control"
-	printf '#!/bin/sh -e\nuseradd --system greeter\n' >"$tree/DEBIAN/postinst"
-	printf '#!/bin/sh\necho hello from apt\n' >"$tree/usr/bin/greeter"
-	chmod -R u=rwx,go=rx "$tree"
-	dpkg-deb -Zgzip --build "$tree" "$mirror/greeter.deb" >/dev/null
-	cat "$tree/DEBIAN/control" - >"$mirror/Packages" <<-END
-		Filename: ./greeter.deb
-		Size: $(stat -c %s "$mirror/greeter.deb")
-		SHA256: $(sha256sum <"$mirror/greeter.deb" | cut -c -64)
-	END
-}
+load ../lib/debs
 
 # The image has no pip, so the mirror has that too.
 publish_wheel() {
@@ -37,7 +22,7 @@ publish_wheel() {
 setup_file() {
 	start_manager
 	sessionctl image import "$DEBIAN_TAR" --name debian
-	publish_deb
+	publish_greeter <<<'useradd --system greeter'
 	publish_wheel
 }
 
@@ -59,7 +44,7 @@ setup_file() {
 		    PIP_TRUSTED_HOST: mirror.example.com
 	END
 	local options=(--environment "$BATS_TEST_TMPDIR/tools.yaml")
-	prints 'hello from apt' sessionctl run "${options[@]}" -u greeter -- greeter
+	prints 'hello from the package' sessionctl run "${options[@]}" -u greeter -- greeter
 	assert_hosts_saw 'mirror.example.com GET /debian/.*greeter.deb$'
 	assert_hosts_saw 'mirror.example.com GET /waver-1.0'
 

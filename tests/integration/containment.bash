@@ -4,8 +4,3 @@
 inside() {
 	sessionctl run --image busybox "${@:2}" -- sh -c "$1"
 }
-
-# init_of SESSION: its pid, as the host sees it.
-init_of() {
-	sessionctl inspect --json "$1" | jq .pid
-}

@@ -2,6 +2,7 @@
 # Sanitized by --asan alone: its programs are not ours.
 
 load ../lib/harness
+load ../lib/debs
 
 # Debian's own trust store is covered with the test CA. There are no proxy variables.
 DEBIAN=(--image debian --mount "$TESTNET/ca.pem:/etc/ssl/certs/ca-certificates.crt"
@@ -20,30 +21,12 @@ publish_repository() {
 
 # Installing it does what real packages do: adds a user, changes an owner, moves an image's folder.
 publish_package() {
-	local tree=$BATS_FILE_TMPDIR/package mirror=$TESTNET/www/debian
-	mkdir -p "$tree"/{DEBIAN,usr/bin} "$mirror"
-	cat >"$tree/DEBIAN/control" <<-END
-		Package: greeter
-		Version: 1.0
-		Architecture: all
-		Maintainer: test <test@example.com>
-		Description: says hello
-	END
-	cat >"$tree/DEBIAN/postinst" <<-END
-		#!/bin/sh -e
+	publish_greeter <<-END
 		useradd --system greeter
 		install -d -o greeter /var/lib/greeter
 		# Without root, an image's folder moves only by being copied.
 		[ $EUID != 0 ] || exec perl -e 'rename "/etc/skel", "/etc/skel.old" or die \$!'
 		mv /etc/skel /etc/skel.old
-	END
-	printf '#!/bin/sh\necho hello from the package\n' >"$tree/usr/bin/greeter"
-	chmod -R u=rwx,go=rx "$tree"
-	dpkg-deb -Zgzip --build "$tree" "$mirror/greeter.deb" >/dev/null
-	cat "$tree/DEBIAN/control" - >"$mirror/Packages" <<-END
-		Filename: ./greeter.deb
-		Size: $(stat -c %s "$mirror/greeter.deb")
-		SHA256: $(sha256sum <"$mirror/greeter.deb" | cut -c -64)
 	END
 }
 

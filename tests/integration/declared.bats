@@ -54,7 +54,7 @@ usual() {
 
 start() {
 	start_manager --listen 127.0.0.1:0
-	PORT=$(sed -n 's/.* listening on .*://p' "$SESSIONCTL_ROOT/sessiond.log" | tail -n 1)
+	PORT=$(listening_port)
 }
 
 setup_file() {

@@ -21,7 +21,7 @@ teardown() {
 # note_start SESSIONS: once only that many are left.
 note_start() {
 	eventually has_links "$1"
-	note_holdings start
+	eventually note_holdings start
 }
 
 fetch() {
@@ -125,6 +125,7 @@ leave_manager_descriptors() {
 	local id gateway room
 	echo 'network: {allow: [{host: api.example.com, methods: [GET]}]}' >rules.yaml
 	id=$(sessionctl create --image busybox --environment rules.yaml)
+	eventually has_links 1 # until then, earlier sessions may yet free a descriptor
 	gateway=$(gateway_pid)
 	mkfifo turns
 	# shellcheck disable=SC2016 # the session expands it
@@ -138,7 +139,7 @@ leave_manager_descriptors() {
 		echo $room >turns
 		eventually grep -x "$room failed" said
 		leave_manager_descriptors
-		assert_hosts_saw '^tcp 203.0.113.10:80'
+		eventually assert_hosts_saw '^tcp 203.0.113.10:80'
 	done
 	echo after >turns
 	eventually grep -x 'after hello from api.example.com' said
@@ -196,11 +197,19 @@ leave_processes() {
 	echo 0 >"$cgroup/pids.max"
 	kill -KILL "$gateway"
 	eventually grep -q 'cannot start .*session-gateway' "$SESSIONCTL_ROOT/sessiond.log"
-	not nsenter -n -t "$(sessionctl inspect --json "$id" | jq .pid)" curl -m 1 http://203.0.113.12/
+	not nsenter -n -t "$(init_of "$id")" curl -m 1 http://203.0.113.12/
 	refute_hosts_saw
 	echo max >"$cgroup/pids.max"
 	serves_as_listed "$id"
 	kill "${hogs[@]}"
+}
+
+# Twice, since ext4 gives back what it had only reserved once it has written the rest.
+fill_state_disk() {
+	for _ in 1 2; do
+		not dd if=/dev/zero of="$SESSIONCTL_ROOT/filler" bs=1k oflag=append conv=notrunc
+		sync -f "$SESSIONCTL_ROOT"
+	done
 }
 
 @test "a full state disk refuses new work, loses no record, and still lets sessions be destroyed" {
@@ -213,10 +222,10 @@ leave_processes() {
 	sessionctl image import "$BUSYBOX_TAR" --name busybox
 	kept=$(sessionctl create --image busybox "${ALLOW[@]}")
 	doomed=$(sessionctl create --image busybox)
-	pid=$(sessionctl inspect --json "$doomed" | jq .pid)
+	pid=$(init_of "$doomed")
 	sessionctl exec "$kept" touch recorded
 	note_start 2
-	not dd if=/dev/zero of="$SESSIONCTL_ROOT/filler" bs=1k
+	fill_state_disk
 
 	run -1 sessionctl create --image busybox
 	assert_output --partial 'free some space'
@@ -233,7 +242,7 @@ leave_processes() {
 	rm "$SESSIONCTL_ROOT/filler"
 	serves_as_listed "$kept"
 	eventually sh -c "sessionctl events $doomed | grep session.ended"
-	not dd if=/dev/zero of="$SESSIONCTL_ROOT/filler" bs=1k
+	fill_state_disk
 	kill_manager
 	run sessionctl ls
 	((status == 0)) || assert_output --regexp 'space|full'
@@ -244,10 +253,8 @@ leave_processes() {
 	serves_as_listed "$kept"
 	sessionctl run --image busybox true
 	prints "$kept" jq -r '.[].id' < <(sessionctl ls --json)
-	pid=$(manager_pid)
 	sessionctl shutdown
-	eventually gone "$pid"
-	umount "$SESSIONCTL_ROOT"
+	eventually umount "$SESSIONCTL_ROOT"
 	new_root
 }
 

@@ -2,7 +2,7 @@
 # Plain build only: the sanitizers' own system calls would renumber the steps.
 
 load ../lib/harness
-load ../lib/sweep
+load ../lib/trials
 
 @test "a create whose record, network, capabilities or seccomp filter cannot be set up" {
 	sweep '^0:(pwrite64:1|sendto:4)\s|^2:(prctl:9|seccomp:1)\s' try_create

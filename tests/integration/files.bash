@@ -1,5 +1,15 @@
 # Calling the routes for files, ports and volumes.
 
+# Unless a file says otherwise, each test has a session of its own in $S.
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	S=$(new_session '"scratch": "32M"')
+}
+
+teardown() {
+	api DELETE "/v1/sessions/$S" >/dev/null
+}
+
 # new_session [JSON MEMBERS]: prints the id of a new busybox session.
 new_session() {
 	api POST /v1/sessions --fail-with-body -d "{\"image\": \"busybox\"${1:+, $1}}" |
@@ -40,5 +50,5 @@ logged() {
 # manager_peak_is_small: under 64 MiB, unless a sanitizer's own memory hides the figure.
 manager_peak_is_small() {
 	grep -q libasan "/proc/$(manager_pid)/maps" ||
-		assert [ "$(awk '$1 == "VmHWM:" { print $2 }' "/proc/$(manager_pid)/status")" -lt 65536 ]
+		assert [ "$(peak_kib "$(manager_pid)")" -lt 65536 ]
 }

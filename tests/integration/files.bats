@@ -6,15 +6,6 @@
 load ../lib/harness
 load files
 
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	S=$(new_session '"scratch": "32M"')
-}
-
-teardown() {
-	api DELETE "/v1/sessions/$S" >/dev/null
-}
-
 # stall_upload PATH: starts an upload that waits for ever after 1 MiB, and sets $uploader.
 stall_upload() {
 	rm -f body && mkfifo body

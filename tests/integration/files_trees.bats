@@ -6,15 +6,6 @@ load ../lib/harness
 load ../lib/archives
 load files
 
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	S=$(new_session '"scratch": "32M"')
-}
-
-teardown() {
-	api DELETE "/v1/sessions/$S" >/dev/null
-}
-
 make_odd_tree() {
 	local long
 	long=$(printf 'n%.0s' {1..255})

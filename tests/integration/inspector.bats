@@ -129,7 +129,7 @@ print(requests.get('https://$host/').text, end='')"
 @test "large bodies pass whole both ways, to a slow reader too, in bounded memory" {
 	session_with "$RULES"
 	inside curl -sS https://api.example.com/
-	peak() { awk '/^VmHWM/ { print $2 }' "/proc/$(inspector_pids)/status"; }
+	peak() { peak_kib "$(inspector_pids)"; }
 	local before size=20000000
 	before=$(peak)
 	prints "$size" inside sh -c "curl -sS https://api.example.com/bytes/$size | { sleep 0.5; wc -c; }"

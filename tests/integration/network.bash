@@ -8,6 +8,12 @@ session() {
 		-e PYTHONPATH=/wire "$@")
 }
 
+# session_with JSON [OPTION...]: the same, on top of those settings.
+session_with() {
+	echo "$1" >"$BATS_TEST_TMPDIR/settings.json"
+	session --environment "$BATS_TEST_TMPDIR/settings.json" "${@:2}"
+}
+
 teardown() {
 	sessionctl destroy --all >/dev/null
 }
@@ -63,12 +69,6 @@ cannot_reach() {
 		[[ $code =~ ^(7|22|55|56)$ ]] || fail "curl ended with $code for $host" || return
 	done
 	refute_hosts_saw
-}
-
-# session_with JSON [OPTION...]: the same, on top of those settings.
-session_with() {
-	echo "$1" >"$BATS_TEST_TMPDIR/settings.json"
-	session --environment "$BATS_TEST_TMPDIR/settings.json" "${@:2}"
 }
 
 # change allow|revoke HOST...: prints the reply.

@@ -6,15 +6,15 @@ load files
 
 UPGRADE=(-H 'Connection: Upgrade' -H 'Upgrade: sessiond-port/1')
 
+setup() {
+	reset_hosts
+}
+
 start_servers() {
 	S=$(sessionctl create "${TOOLS[@]}")
 	export S
 	files 200 PUT '?path=ports.py' -T "$BATS_TEST_DIRNAME/ports.py"
 	inside 'python3 ports.py serve >/dev/null 2>&1 & until [ -e ready ]; do sleep 0.05; done'
-}
-
-teardown() {
-	api DELETE "/v1/sessions/$S" >/dev/null
 }
 
 # Runs the Python on standard input, with the names of ports.py.

@@ -94,11 +94,6 @@ cgroups_of() {
 	assert_json '.exit_code == 124' "$(api GET "/v1/sessions/$id/execs/$timed?wait=true")"
 }
 
-# refuse WHEN: that statement fails from now on, as if the manager had died just before it.
-refuse() {
-	in_database "CREATE TRIGGER refuse_$1 BEFORE $* BEGIN SELECT raise(ABORT, 'refused'); END"
-}
-
 @test "a background command's status is not lost with a manager that had just heard it" {
 	local id command gateway
 	id=$(sessionctl create --image busybox)
@@ -119,14 +114,14 @@ refuse() {
 @test "a start and a background command's exit are logged once, and only with their records" {
 	local id command
 	id=$(sessionctl create --image busybox)
-	refuse UPDATE ON execs
+	refuse_sql UPDATE ON execs
 	command=$(sessionctl exec -d "$id" true)
 	api GET "/v1/sessions/$id/execs/$command?wait=true"
-	refuse INSERT ON events
-	refuse DELETE ON sessions
+	refuse_sql INSERT ON events
+	refuse_sql DELETE ON sessions
 	not sessionctl create --image busybox
 	kill_manager
-	in_database 'DROP TRIGGER refuse_UPDATE; DROP TRIGGER refuse_INSERT; DROP TRIGGER refuse_DELETE'
+	permit_sql UPDATE INSERT DELETE
 
 	start_manager
 	api GET "/v1/sessions/$id/execs/$command?wait=true"
@@ -138,12 +133,12 @@ refuse() {
 @test "a pause or an extension is kept only with its event" {
 	local id
 	id=$(sessionctl create --image busybox --ttl 1h)
-	refuse INSERT ON events
+	refuse_sql INSERT ON events
 	run -1 sessionctl extend "$id" --ttl 2h
 	assert_output --partial 'cannot record session.extended'
 	run -1 sessionctl pause "$id"
 	assert_output --partial 'cannot record session.paused'
-	in_database 'DROP TRIGGER refuse_INSERT'
+	permit_sql INSERT
 	assert_json '.state == "running" and .ttl == 3600' "$(sessionctl inspect --json "$id")"
 	sessionctl exec "$id" true
 
@@ -199,11 +194,10 @@ refuse() {
 @test "an end whose record was not closed before a crash is logged once" {
 	local id
 	id=$(sessionctl create --image busybox)
-	in_database "CREATE TRIGGER refuse BEFORE UPDATE OF ended_at ON sessions
-		BEGIN SELECT raise(ABORT, 'refused'); END"
+	refuse_sql UPDATE OF ended_at ON sessions
 	sessionctl destroy "$id"
 	kill_manager
-	in_database 'DROP TRIGGER refuse'
+	permit_sql UPDATE
 	eventually prints ended field "$id" state
 	assert_json 'map(.type) == ["session.created", "session.ended"]' \
 		"$(sessionctl events --json "$id" | jq -s .)"

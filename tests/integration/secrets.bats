@@ -55,7 +55,7 @@ connection.getresponse().read()
 time.sleep(300)"
 	eventually assert_hosts_saw held
 	local init
-	init=$(sessionctl inspect --json "$id" | jq .pid)
+	init=$(init_of "$id")
 	mapfile -t pids < <(pgrep --ns "$init" --nslist pid)
 	(($(holders "$placeholder" "${pids[@]}") >= 2))
 	prints 0 holders "$VALUE" "${pids[@]}"

@@ -22,3 +22,8 @@ gets() {
 	run -0 --separate-stderr as "${@:2}" -w '%{stderr}%{http_code}'
 	assert_equal "$3 $4 ${stderr-}" "$3 $4 $1"
 }
+
+# session_of TOKEN [JSON-MEMBERS]: prints a new session's id.
+session_of() {
+	as "$1" POST /v1/sessions -f -d @- <<<"{\"image\": \"busybox\"${2:+, $2}}" | jq -nr 'input | .id'
+}

@@ -10,11 +10,6 @@ setup_file() {
 	import_images
 }
 
-# session_of TOKEN [JSON-MEMBERS]: prints a new session's id.
-session_of() {
-	as "$1" POST /v1/sessions -f -d "{\"image\": \"busybox\"${2:+, $2}}" | jq -nr 'input | .id'
-}
-
 @test "a token is shown once, and is nowhere on the disk" {
 	local token
 	token=$(add_tenant once)

@@ -13,11 +13,6 @@ retention: {event_bytes_an_hour: 3M}' >"$SESSIONCTL_ROOT/config.yaml"
 	import_images
 }
 
-# session_of TOKEN [JSON-MEMBERS]: prints a new session's id.
-session_of() {
-	as "$1" POST /v1/sessions -f -d @- <<<"{\"image\": \"busybox\"${2:+, $2}}" | jq -nr 'input | .id'
-}
-
 # user_of SESSION: prints a use_only token.
 user_of() {
 	new_token "{\"session\": \"$1\", \"use_only\": true}"
@@ -313,10 +308,9 @@ hold() {
 
 @test "a name is not removed from an image unless that can be logged" {
 	sessionctl image import "$BUSYBOX_TAR" --name second
-	in_database "CREATE TRIGGER refuse BEFORE INSERT ON events
-		BEGIN SELECT raise(ABORT, 'refused'); END"
+	refuse_sql INSERT ON events
 	run sessionctl image rm second
-	in_database 'DROP TRIGGER refuse'
+	permit_sql INSERT
 	assert_failure
 	sessionctl image rm second
 }

@@ -178,16 +178,16 @@ loop_devices() {
 @test "a volume that could not be released at first is released later" {
 	local id
 	id=$(with_volume stuck)
-	in_database "CREATE TRIGGER refuse BEFORE DELETE ON volume_users
-		BEGIN SELECT raise(ABORT, 'refused'); END"
+	refuse_sql DELETE ON volume_users
 	run end "$id"
-	in_database 'DROP TRIGGER refuse'
+	permit_sql DELETE
 	assert_success
 	eventually api DELETE /v1/volumes/stuck -f
 }
 
 @test "a crash between a volume's folder and its record loses no file, and leaves no folder" {
 	local store=$SESSIONCTL_ROOT/volumes/v1 folder
+	eventually not compgen -G "$store/*"
 	S=$(with_volume work)
 	inside 'echo before >/w/f'
 	end "$S"

@@ -10,9 +10,14 @@ running() {
 	pgrep -cxf -- "$1" || (($? == 1))
 }
 
+# init_of SESSION: its pid, as the host sees it.
+init_of() {
+	sessionctl inspect --json "$1" | jq -e .pid
+}
+
 # running_in SESSION [PGREP OPTION...]: how many processes it has, counting its init.
 running_in() {
-	pgrep -c --nslist pid --ns "$(sessionctl inspect --json "$1" | jq .pid)" "${@:2}" || (($? == 1))
+	pgrep -c --nslist pid --ns "$(init_of "$1")" "${@:2}" || (($? == 1))
 }
 
 # ends_with STATUS PID: waits for a background job, but not for ever.

@@ -21,6 +21,15 @@ gateway_pid() {
 	pgrep -P "$(manager_pid)" -x session-gateway
 }
 
+listening_port() {
+	sed -n 's/.* listening on .*://p' "$SESSIONCTL_ROOT/sessiond.log" | tail -n 1
+}
+
+# peak_kib PID: the most memory that it has had resident.
+peak_kib() {
+	awk '$1 == "VmHWM:" { print $2 }' "/proc/$1/status"
+}
+
 # gone PID: the process has ended.
 gone() {
 	local state
@@ -39,6 +48,17 @@ kill_manager() {
 in_database() {
 	python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])' \
 		"$SESSIONCTL_ROOT/sessiond.db" "$1"
+}
+
+# refuse_sql VERB WHAT, as in `refuse_sql INSERT ON events`: such a statement fails from now on, as
+# on a full disk, or as if the manager had died just before it.
+refuse_sql() {
+	in_database "CREATE TRIGGER refuse_$1 BEFORE $* BEGIN SELECT raise(ABORT, 'refused'); END"
+}
+
+# permit_sql VERB...
+permit_sql() {
+	in_database "$(printf 'DROP TRIGGER refuse_%s;' "$@")"
 }
 
 # api METHOD PATH [CURL OPTION...]: prints the reply's body.

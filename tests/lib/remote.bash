@@ -13,10 +13,6 @@ start_remote_manager() {
 	export PORT TOKEN
 }
 
-listening_port() {
-	sed -n 's/.* listening on .*://p' "$SESSIONCTL_ROOT/sessiond.log" | tail -n 1
-}
-
 # new_tenant NAME: prints a token of it.
 new_tenant() {
 	api POST /v1/tenants -f -d "{\"name\": \"$1\"}" >/dev/null
@@ -41,9 +37,4 @@ remote() {
 # remote_session: prints the id of a new session of $TOKEN's tenant.
 remote_session() {
 	remote POST /v1/sessions -f -d '{"image": "busybox"}' | jq -er .id
-}
-
-# peak_kib PID: the most memory that it has had resident.
-peak_kib() {
-	awk '$1 == "VmHWM:" { print $2 }' "/proc/$1/status"
 }

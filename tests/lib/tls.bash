@@ -12,13 +12,12 @@ make_node_certificate() {
 # Starts a manager that also listens on TCP, with that certificate.
 # Sets $MANAGER_URL, and $OPERATOR_TOKEN. The address is $1, or 127.0.0.1.
 start_tls_manager() {
-	local port
 	make_node_certificate
 	echo 'tls: {certificate: node.pem, key: node.key}' >"$SESSIONCTL_ROOT/config.yaml"
 	start_manager --listen "${1:-127.0.0.1}:0"
-	port=$(sed -n 's/.* listening on .*://p' "$SESSIONCTL_ROOT/sessiond.log" | tail -n 1)
+	MANAGER_URL=https://${1:-127.0.0.1}:$(listening_port)
 	OPERATOR_TOKEN=$(locally sessionctl token create operator)
-	export MANAGER_URL=https://${1:-127.0.0.1}:$port OPERATOR_TOKEN
+	export MANAGER_URL OPERATOR_TOKEN
 }
 
 # use_token TOKEN: from here on, sessionctl goes to $MANAGER_URL with it.
