@@ -116,7 +116,7 @@ int extract_layer(int input_fd, const struct unpack_request *request, struct unp
 	struct extraction extraction;
 	bool failed = extraction_begin(&extraction, "/" UNPACK_ROOT, scratch, &request->limits,
 				       err) < 0 ||
-		      extraction_add(&extraction, input_fd, EXTRACT_LATER_LAYER, NULL, err) < 0;
+		      extraction_add(&extraction, input_fd, EXTRACT_SNAPSHOT, NULL, err) < 0;
 
 	extraction_end(&extraction, report);
 	return failed ? -1 : 0;

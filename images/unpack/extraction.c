@@ -1,5 +1,6 @@
 #include "images/unpack/extraction.h"
 
+#include <archive.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -55,6 +56,34 @@ static bool unmark(struct archive_entry *header, const char *name,
 	return true;
 }
 
+/* The other attributes stay. */
+static int take_whole_path(struct archive_entry *header, struct error *err)
+{
+	if (archive_entry_xattr_count(header) == 0)
+		return 0;
+
+	struct archive_entry *given = archive_entry_clone(header);
+	char path[PATH_MAX];
+	const char *name;
+	const void *value;
+	size_t size;
+
+	if (!given)
+		return error_set(err, ERROR_UNAVAILABLE, "out of memory");
+	archive_entry_xattr_clear(header);
+	archive_entry_xattr_reset(given);
+	while (archive_entry_xattr_next(given, &name, &value, &size) == ARCHIVE_OK) {
+		if (strcmp(name, UNPACK_PATH_ATTRIBUTE) == 0 && size > 0 && size < sizeof(path)) {
+			*(char *)mempcpy(path, value, size) = '\0';
+			archive_entry_copy_pathname(header, path);
+		} else {
+			archive_entry_xattr_add_entry(header, name, value, size);
+		}
+	}
+	archive_entry_free(given);
+	return 0;
+}
+
 static struct entry_writer *choose_writer(struct extraction *extraction,
 					  struct archive_entry *header)
 {
@@ -84,6 +113,9 @@ static int read_entries(struct extraction *extraction, struct tar *tar, enum ext
 	int more;
 
 	while ((more = tar_next_entry(tar, &header, err)) > 0) {
+		if (mode == EXTRACT_SNAPSHOT && take_whole_path(header, err) < 0)
+			return -1;
+
 		int result = mode == EXTRACT_NOTHING
 				     ? pass_contents(tar, err)
 				     : entry_write(choose_writer(extraction, header), header, err);
@@ -107,7 +139,7 @@ int extraction_add(struct extraction *extraction, int fd, enum extraction_mode m
 		return -1;
 	extraction->root.tar = extraction->scratch.tar = tar;
 	extraction->root.is_layer = options.is_layer;
-	extraction->root.has_lower = mode == EXTRACT_LATER_LAYER;
+	extraction->root.has_lower = mode == EXTRACT_LATER_LAYER || mode == EXTRACT_SNAPSHOT;
 
 	int result = read_entries(extraction, tar, mode, err);
 	extraction->bytes += tar_content_bytes(tar);

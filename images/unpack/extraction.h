@@ -14,7 +14,8 @@ enum extraction_mode {
 	EXTRACT_PLAIN,
 	EXTRACT_FIRST_LAYER,
 	EXTRACT_LATER_LAYER,
-	EXTRACT_NOTHING, /* only reads a layer */
+	EXTRACT_SNAPSHOT, /* a later layer that session-snapshot wrote */
+	EXTRACT_NOTHING,  /* only reads a layer */
 };
 
 /* Opens the directories, making those that are missing. `scratch` may be NULL. Clears the umask. */

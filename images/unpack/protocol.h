@@ -19,7 +19,7 @@
 #define UNPACK_JOB_EXTRACT "extract"
 /* (directory, plan) Applies the layers of the plan's `image` to UNPACK_ROOT. */
 #define UNPACK_JOB_APPLY "apply"
-/* (directory, input) Applies the input, as a layer, to UNPACK_ROOT and UNPACK_SCRATCH. */
+/* (directory, input) Applies the input, a snapshot, to UNPACK_ROOT and UNPACK_SCRATCH. */
 #define UNPACK_JOB_STACK "stack"
 
 /* These two parse nothing, and their jail is the store. held.h explains them. */
@@ -43,6 +43,9 @@
 
 /* A whiteout's name, so no image can have a file of its own there. */
 #define UNPACK_SCRATCH_PREFIX ".wh..wh.scratch/"
+
+/* In a snapshot's layer, this attribute holds a sparse file's whole path. */
+#define UNPACK_PATH_ATTRIBUTE "sessiond.path"
 
 enum unpack_fd {
 	UNPACK_FD_CONTROL = 3,

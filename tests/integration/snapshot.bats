@@ -146,6 +146,14 @@ stalled_snapshot() {
 	prints /made/for/it sessionctl run --image base -- pwd
 }
 
+@test "a file with holes keeps a long name" {
+	local files='/root/$(printf %0120d 1) /scratch/$(printf %0120d 2)'
+	session
+	inside "for f in $files; do echo x | dd of=\$f bs=1M seek=1 2>/dev/null; done"
+	snapshot
+	prints '1048578 1048578' in_fork "echo \$(stat -c %s $files)"
+}
+
 @test "holes and user attributes are kept" {
 	id=$(sessionctl create "${TOOLS[@]}")
 	inside 'for f in /root/f /scratch/f; do

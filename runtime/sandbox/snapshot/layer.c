@@ -11,6 +11,9 @@
 
 #define BLOCK_SIZE (64 * KIB)
 
+/* By default an attribute is written twice, and the second name is read back with its escapes. */
+#define OPTIONS "hdrcharset=BINARY,xattrheader=LIBARCHIVE"
+
 /* Holes cost a session nothing, and us a little time. */
 #define MOST_BYTES (1024 * GIB)
 
@@ -29,7 +32,7 @@ int layer_begin(struct layer *layer, int fd, struct error *err)
 		return error_sys(err, "cannot start the layer");
 	archive_entry_linkresolver_set_strategy(layer->links, ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE);
 	if (archive_write_set_format_pax(layer->archive) != ARCHIVE_OK ||
-	    archive_write_set_options(layer->archive, "hdrcharset=BINARY") != ARCHIVE_OK ||
+	    archive_write_set_options(layer->archive, OPTIONS) != ARCHIVE_OK ||
 	    archive_write_set_bytes_per_block(layer->archive, BLOCK_SIZE) != ARCHIVE_OK ||
 	    archive_write_set_bytes_in_last_block(layer->archive, 1) != ARCHIVE_OK ||
 	    archive_write_open_fd(layer->archive, fd) != ARCHIVE_OK)
@@ -81,6 +84,7 @@ static int map_holes(struct archive_entry *entry, int fd, off_t size)
 
 static int write_file(struct layer *layer, int fd, off_t size, struct error *err)
 {
+	const char *path = archive_entry_pathname(layer->entry);
 	la_int64_t start, length;
 	off_t done = 0;
 
@@ -91,6 +95,9 @@ static int write_file(struct layer *layer, int fd, off_t size, struct error *err
 	layer->bytes += size;
 	if (map_holes(layer->entry, fd, size) < 0)
 		return error_sys(err, "cannot find its holes");
+	if (archive_entry_sparse_count(layer->entry) > 0)
+		archive_entry_xattr_add_entry(layer->entry, LAYER_PATH_ATTRIBUTE, path,
+					      strlen(path));
 	if (write_header(layer, err) < 0)
 		return -1;
 	if (archive_entry_sparse_reset(layer->entry) == 0)

@@ -11,6 +11,9 @@
 /* Entries below this go to the image's scratch: see images/unpack/protocol.h. */
 #define LAYER_SCRATCH ".wh..wh.scratch/"
 
+/* An attribute with a sparse file's path, since libarchive cuts a long one short. */
+#define LAYER_PATH_ATTRIBUTE "sessiond.path"
+
 /* Nothing is ever freed, since that would end a failed archive as if it were whole. */
 struct layer {
 	struct archive *archive;
