@@ -166,7 +166,7 @@ leave_processes() {
 	while (($# && $(<"$cgroup/pids.current") < 60 - ${1-0})); do
 		sleep 1000 3>&- &
 		hogs+=($!)
-		echo $! >"$cgroup/cgroup.procs"
+		echo $! >"$cgroup/members/cgroup.procs"
 	done
 	while (($(<"$cgroup/pids.current") > 60 - ${1-5})); do
 		kill "${hogs[-1]}"
@@ -177,13 +177,7 @@ leave_processes() {
 
 @test "a host that runs out of processes, at every step of a run and of an import" {
 	local id gateway hogs=()
-	needs_root "it sets a cgroup's limit"
-	cgroup=$(own_v1_cgroups | grep /pids/) || skip "this needs the pids controller on cgroup v1"
-	cgroup+=/few
-	mkdir "$cgroup"
-	echo 60 >"$cgroup/pids.max"
-	new_root
-	(echo 0 >"$cgroup/tasks" && exec sessionctl image import "$BUSYBOX_TAR" --name busybox)
+	start_manager_with_pids 60
 	id=$(sessionctl create --image busybox "${ALLOW[@]}")
 	note_start 1
 	starve leave_processes 'processes' run --image busybox "${ALLOW[@]}" true

@@ -38,13 +38,7 @@ fill_up() {
 
 @test "few processes, until the limit is raised" {
 	local cgroup
-	needs_root "it sets a cgroup's limit"
-	cgroup=$(own_v1_cgroups | grep /pids/) || skip "this needs the pids controller on cgroup v1"
-	cgroup+=/few
-	mkdir "$cgroup"
-	echo 41 >"$cgroup/pids.max"
-	new_root
-	(echo 0 >"$cgroup/tasks" && exec sessionctl image import "$BUSYBOX_TAR" --name busybox)
+	start_manager_with_pids 41
 	fill_up 3 pids.max
 	assert_json '.free_percent == 0' "$(api GET /v1/node)"
 	echo max >"$cgroup/pids.max"

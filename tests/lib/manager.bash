@@ -13,6 +13,26 @@ start_manager() {
 	sessiond --root "$SESSIONCTL_ROOT" --daemon "$@" 3>&- 4>&-
 }
 
+# start_manager_with_pids MAX: a new one, with the image busybox, that shares so many processes with
+# its sessions. Sets $cgroup to the folder that has the limit; others can join in $cgroup/members.
+start_manager_with_pids() {
+	local parent
+	needs_root "it sets a cgroup's limit"
+	if ! cgroup=$(own_v1_cgroups | grep /pids/); then
+		parent=${SESSIOND_CGROUP_PARENT-}
+		[[ -n $parent ]] || skip "this host delegates no cgroup"
+		cgroup=/sys/fs/cgroup$parent
+		mkdir -p "$cgroup/few/sessions"
+		echo '+cpu +memory +pids' | tee "$cgroup"/{,few/}cgroup.subtree_control >/dev/null
+		export SESSIOND_CGROUP_PARENT=$parent/few/sessions
+	fi
+	cgroup+=/few
+	mkdir -p "$cgroup/members"
+	echo "$1" >"$cgroup/pids.max"
+	new_root
+	(echo 0 >"$cgroup/members/cgroup.procs" && exec sessionctl image import "$BUSYBOX_TAR" --name busybox)
+}
+
 manager_pid() {
 	cat "$SESSIONCTL_ROOT/sessiond.pid"
 }
