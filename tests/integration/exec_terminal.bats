@@ -17,8 +17,8 @@ setup_file() {
 }
 
 @test "a resize arrives" {
-	run -0 on_terminal 50x132 await:ready resize:40x100 'await:40 100' type:$'\r' -- \
-		sessionctl exec -t box -- sh -c 'trap "stty size" WINCH; echo ready; until read -r; do :; done'
+	run -0 on_terminal 50x132 await:ready resize:40x100 'await:40 100' -- \
+		sessionctl exec -t box -- sh -c 'trap "stty size; exit" WINCH; echo ready; while sleep 0.05; do :; done'
 }
 
 @test "Ctrl-C arrives, with -t and without" {
