@@ -126,7 +126,7 @@ stalled_snapshot() {
 		done; chmod 755 /scratch'
 	forks_alike home root run/new scratch tmp var/tmp dev/shm
 	prints 2 in_fork 'stat -c %h /tmp/hard'
-	prints tmpfs in_fork 'rm -r /scratch/a; echo x >>/tmp/hard; stat -f -c %T /scratch'
+	prints tmpfs in_fork 'rm -r /scratch/a; chown 0 /tmp/hard; echo x >>/tmp/hard; stat -f -c %T /scratch'
 	prints /scratch in_fork 'cat /scratch/a/b/f'
 }
 
