@@ -50,7 +50,7 @@ nodes_of() {
 setup_file() {
 	local node pinned
 	[[ ! -e /sys/fs/cgroup/cgroup.controllers ]] ||
-		skip "tests/cluster/machine can confine Nomad to a subtree only on cgroup v1"
+		fail "tests/cluster/machine can confine Nomad to a subtree only on cgroup v1"
 	make_bridge
 	start_nomad
 	publish_image

@@ -6,11 +6,15 @@ load ../lib/harness
 load ../lib/remote
 
 setup_file() {
-	need_node 20
+	has_node 20 || return 0
 	start_manager --listen 127.0.0.1:0
 	sessionctl image import "$BUSYBOX_TAR" --name busybox
 	ORIGIN=http://127.0.0.1:$(listening_port) ACME=$(new_tenant acme) GLOBEX=$(new_tenant globex) \
 		node "$NODE_TESTS/console_test.js" >"$BATS_FILE_TMPDIR/cases" 2>&1 3>&- 4>&-
+}
+
+setup() {
+	need_node 20
 }
 
 passed() {

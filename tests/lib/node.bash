@@ -3,9 +3,14 @@
 export NODE_TESTS=$REPO/tests/node # the packages are installed if a test file names this variable
 
 # Debian 12's own Node.js is 18.
-need_node() {
+has_node() {
 	local version
 	version=$(node --version)
 	version=${version#v}
-	((${version%%.*} >= $1)) || skip "this client needs Node.js $1, and the host has $version"
+	((${version%%.*} >= $1))
+}
+
+# Not in setup_file, where Debian 12's bats takes a skip for a failure.
+need_node() {
+	has_node "$1" || skip "this client needs Node.js $1, and the host has $(node --version)"
 }
