@@ -18,7 +18,7 @@ new_session() {
 
 # answers STATUS METHOD PATH [CURL OPTION...]: leaves the body in $output.
 answers() {
-	run -0 --separate-stderr api "${@:2}" -g --max-time 60 -w '%{stderr}%{http_code}'
+	run -0 --separate-stderr api "${@:2}" -g --max-time $((60 * ${TEST_SLOWNESS:-1})) -w '%{stderr}%{http_code}'
 	[[ ${stderr-} == "$1" ]] || fail "$2 $3: expected $1, got ${stderr-}: ${output-}"
 }
 
