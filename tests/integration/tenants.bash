@@ -14,7 +14,7 @@ new_token() {
 
 # as TOKEN METHOD PATH [CURL OPTION...]: prints the reply's body. An empty token is not sent.
 as() {
-	curl -sS --max-time 60 -H "Authorization:${1:+ Bearer $1}" -X "$2" "http://$API_ADDRESS$3" "${@:4}"
+	curl -sS --max-time $((60 * ${TEST_SLOWNESS:-1})) -H "Authorization:${1:+ Bearer $1}" -X "$2" "http://$API_ADDRESS$3" "${@:4}"
 }
 
 # gets STATUS TOKEN METHOD PATH [CURL OPTION...]: leaves the body in $output.
