@@ -59,7 +59,7 @@ static int merge(struct spot from, struct spot to, bool apply, struct error *err
 		if (merge((struct spot){ dirfd(source), entry->d_name },
 			  (struct spot){ target, entry->d_name }, apply, err) < 0)
 			return -1;
-	return 0;
+	return errno ? error_sys(err, "cannot list %s", to.name) : 0;
 }
 /* NOLINTEND(misc-no-recursion) */
 

@@ -61,6 +61,8 @@ int path_glob_expand(const char *folder, const char *pattern, json_t *paths, str
 		return -1;
 
 	AUTO_DIR DIR *dir = opendir(*folder ? folder : "/");
+	if (!dir && (errno == EACCES || errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+		return 0;
 	for (struct dirent *entry; dir && (entry = file_next_entry(dir));) {
 		if (join(path, folder, entry->d_name, err) < 0)
 			return -1;
@@ -68,5 +70,5 @@ int path_glob_expand(const char *folder, const char *pattern, json_t *paths, str
 		    path_glob_expand(path, any_depth ? pattern : rest, paths, err) < 0)
 			return -1;
 	}
-	return 0;
+	return errno ? error_sys(err, "cannot search %.300s/ for %.100s", folder, pattern) : 0;
 }

@@ -19,5 +19,5 @@ int layout_check(int dir_fd, const char *folder, const char *known, const char *
 			  entry->d_name, known);
 		return error_remedy(err, "run the release that wrote it, or use another --root");
 	}
-	return 0;
+	return errno ? error_sys(err, "cannot list the %s", what) : 0;
 }
