@@ -5,9 +5,8 @@
 #define META "io.modelcontextprotocol/"
 #define INSTRUCTIONS                                                                               \
 	"These tools act inside one sandbox, never on the user's machine. Relative paths start "   \
-	"from its working directory, usually /scratch. "                                           \
-	"An error that starts with E_SANDBOX names a rule of the sandbox, so the "                 \
-	"same call will be refused again."
+	"from its working directory, usually /scratch. An error that starts with E_SANDBOX "       \
+	"names a rule of the sandbox, so the same call will be refused again."
 
 enum rpc_error {
 	RPC_PARSE = -32700,

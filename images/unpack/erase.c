@@ -40,15 +40,10 @@ static int erase_contents(struct eraser *eraser, int dir_fd, const char *name, u
 		return errno == ENOENT ? 0 : -1;
 	if (depth == 0)
 		eraser->top_fd = dirfd(dir);
-	for (;;) {
-		errno = 0;
-
-		struct dirent *entry = file_next_entry(dir);
-		if (!entry)
-			return errno ? -1 : 0;
+	for (struct dirent *entry; (entry = file_next_entry(dir));)
 		if (erase_entry(eraser, dirfd(dir), entry->d_name, depth + 1) < 0)
 			return -1;
-	}
+	return errno ? -1 : 0;
 }
 
 static int erase_entry(struct eraser *eraser, int dir_fd, const char *name, unsigned depth)

@@ -40,7 +40,7 @@ static int hide_contents(const struct path_set *spared, int dir_fd, char path[PA
 		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
 	if (fstat(dirfd(dir), &before) < 0)
 		return -1;
-	for (struct dirent *entry; errno = 0, (entry = file_next_entry(dir));)
+	for (struct dirent *entry; (entry = file_next_entry(dir));)
 		if (hide(spared, dirfd(dir), path, entry->d_name) < 0)
 			return -1;
 	if (errno)

@@ -86,12 +86,7 @@ static void shorten(struct shortlist *list)
 
 static int collect(struct shortlist *list, DIR *folder, const char *after)
 {
-	for (;;) {
-		errno = 0;
-
-		const struct dirent *entry = file_next_entry(folder);
-		if (!entry)
-			break;
+	for (const struct dirent *entry; (entry = file_next_entry(folder));) {
 		if (strcmp(entry->d_name, after) > 0)
 			text_copy(list->names[list->count++], sizeof(*list->names), entry->d_name);
 		if (list->count == 2 * list->wanted)

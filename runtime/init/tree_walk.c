@@ -36,13 +36,7 @@ static int walk_children(struct walk *walk, DIR *folder, int depth, struct error
 {
 	size_t length = strlen(walk->name), room = sizeof(walk->name) - length;
 
-	for (;;) {
-		errno = 0;
-
-		const struct dirent *child = file_next_entry(folder);
-		if (!child)
-			return errno ? error_sys(err, "cannot list %.*s", (int)length, walk->name)
-				     : 0;
+	for (const struct dirent *child; (child = file_next_entry(folder));) {
 		if ((size_t)snprintf(walk->name + length, room, "/%s", child->d_name) >= room)
 			return builtin_refuse(err, ENAMETOOLONG,
 					      "a path in the tree is over %d bytes", PATH_MAX - 1);
@@ -50,6 +44,7 @@ static int walk_children(struct walk *walk, DIR *folder, int depth, struct error
 		    err->errnum != ENOENT)
 			return -1;
 	}
+	return errno ? error_sys(err, "cannot list %.*s", (int)length, walk->name) : 0;
 }
 
 static int walk_folder(struct walk *walk, int dir_fd, const char *name, int depth,

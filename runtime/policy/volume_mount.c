@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/base/text.h"
+#include "runtime/base/path.h"
 #include "runtime/policy/limits.h"
 #include "runtime/policy/named_values.h"
 
@@ -82,18 +82,13 @@ void volume_mounts_free(struct volume_mount *volumes, size_t count)
 	free(volumes);
 }
 
-static bool is_at_or_below(const char *path, const char *top)
-{
-	return text_starts_with(path, top) && (!path[strlen(top)] || path[strlen(top)] == '/');
-}
-
 /* An earlier session wrote what a volume holds, so no mount point may depend on it. */
 int volume_mounts_check_apart(const struct volume_mount *volumes, size_t count, const char *target,
 			      struct error *err)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (!is_at_or_below(target, volumes[i].target) &&
-		    !is_at_or_below(volumes[i].target, target))
+		if (!path_is_within(target, volumes[i].target) &&
+		    !path_is_within(volumes[i].target, target))
 			continue;
 		error_set(err, ERROR_INVALID,
 			  "the target \"%.150s\" clashes with volume \"%s\" at \"%.150s\"", target,

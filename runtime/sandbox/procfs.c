@@ -71,7 +71,7 @@ int procfs_mount(int proc_fd, int scratch_fd, int root_fd, bool real_root, struc
 	if (!dir || mkdirat(scratch_fd, "empty", 0555) < 0 ||
 	    mount_attach(proc_fd, root_fd, "proc") < 0)
 		return error_sys(err, "cannot mount /proc");
-	while (errno = 0, (entry = file_next_entry(dir)))
+	while ((entry = file_next_entry(dir)))
 		if (!is_of_a_process(entry) && cover(proc_fd, scratch_fd, entry, real_root) < 0)
 			return error_sys(err, "cannot cover /proc/%s", entry->d_name);
 	return errno ? error_sys(err, "cannot list /proc") : 0;

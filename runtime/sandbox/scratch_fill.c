@@ -155,7 +155,7 @@ static int copy_folder(struct fill *fill, int from_fd, const char *name, int to_
 
 	if (!folder || fstat(dirfd(folder), &status) < 0)
 		return -1;
-	while (errno = 0, (child = file_next_entry(folder))) {
+	while ((child = file_next_entry(folder))) {
 		errno = ENAMETOOLONG;
 		if ((size_t)snprintf(fill->path + length, room, "/%s", child->d_name) >= room ||
 		    copy_entry(fill, dirfd(folder), to_fd, child->d_name) < 0)

@@ -1,6 +1,7 @@
 # cp from a session that sends what an honest one never would. A false manager plays it.
 
 load ../lib/harness
+load ../lib/remote
 load ../lib/archives
 
 setup_file() { :; }
@@ -13,15 +14,11 @@ setup() {
 	echo old | tee outside/precious out/kept >/dev/null
 	before=$(state)
 	echo '{"type": "directory"}' >"$mock/entry"
-	"$REPO/tests/lib/false-manager" "$mock" 3>&- &
-	server=$!
-	eventually test -s "$mock/url"
-	SESSIONCTL_HOST=$(<"$mock/url")
-	export SESSIONCTL_HOST SESSIONCTL_TOKEN=sdt_0123456789abcdef
+	use_false_manager "$mock"
 }
 
 teardown() {
-	kill "$server"
+	kill "${server?}"
 }
 
 state() {

@@ -1,19 +1,16 @@
 # An upgraded sessionctl, before the manager has been restarted. A false manager plays the old one.
 
 load ../lib/harness
+load ../lib/remote
 
 setup_file() { :; }
 
 setup() {
-	"$REPO/tests/lib/false-manager" "$BATS_TEST_TMPDIR" 3>&- &
-	server=$!
-	eventually test -s "$BATS_TEST_TMPDIR/url"
-	SESSIONCTL_HOST=$(<"$BATS_TEST_TMPDIR/url")
-	export SESSIONCTL_HOST SESSIONCTL_TOKEN=sdt_0123456789abcdef
+	use_false_manager "$BATS_TEST_TMPDIR"
 }
 
 teardown() {
-	kill "$server"
+	kill "${server?}"
 }
 
 @test "create does without a brief reply" {

@@ -38,3 +38,13 @@ remote() {
 remote_session() {
 	remote POST /v1/sessions -f -d '{"image": "busybox"}' | jq -er .id
 }
+
+# use_false_manager FOLDER: starts tests/lib/false-manager there, for sessionctl. Sets $server, its pid.
+use_false_manager() {
+	"$REPO/tests/lib/false-manager" "$1" 3>&- &
+	# shellcheck disable=SC2034 # the test ends it
+	server=$!
+	eventually test -s "$1/url"
+	SESSIONCTL_HOST=$(<"$1/url")
+	export SESSIONCTL_HOST SESSIONCTL_TOKEN=sdt_0123456789abcdef
+}

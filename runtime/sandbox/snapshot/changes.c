@@ -97,7 +97,7 @@ static int add_whiteouts(struct walk *walk, struct pair folder, struct error *er
 
 	if (!image)
 		return cannot_read(walk, err);
-	while (errno = 0, (child = file_next_entry(image)))
+	while ((child = file_next_entry(image)))
 		if (is_gone(folder.fd, child->d_name) &&
 		    layer_add_whiteout(walk->layer, walk->path, child->d_name, err) < 0)
 			return -1;
@@ -132,7 +132,7 @@ static int walk_children(struct walk *walk, struct pair folder, struct error *er
 	if (folder.image_fd >= 0 && add_whiteouts(walk, folder, err) < 0)
 		return -1;
 
-	while (errno = 0, (child = file_next_entry(list))) {
+	while ((child = file_next_entry(list))) {
 		if (walk->runtime && runtime_files_include(walk->runtime, &status, child->d_name))
 			continue;
 		text_copy(walk->path + length, sizeof(walk->path) - length, child->d_name);
