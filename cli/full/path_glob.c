@@ -1,7 +1,9 @@
 #include "cli/full/path_glob.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <locale.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -39,14 +41,69 @@ static int join(char out[PATH_MAX], const char *folder, const char *name, struct
 	return error_set(err, ERROR_INVALID, "a path in %.300s is too long", folder);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): each step lengthens a path or shortens the pattern
+static int cannot_search(const char *folder, struct error *err)
+{
+	return error_sys(err, "cannot look for what to hide or protect in %.300s/", folder);
+}
+
+/* A link counts even if it leads nowhere, since a write through it would make its target. */
+static int append_if_there(const char *path, json_t *paths, struct error *err)
+{
+	if (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+		return path_glob_append(paths, path, err);
+	return file_is_unreachable(errno) ? 0 : cannot_search(path, err);
+}
+
+/* Returns whether it does. `?` and `[...]` stand for a byte or for a character of UTF-8. */
+static int name_matches(const char *part, const char *name, struct error *err)
+{
+	static locale_t utf8;
+	const char *rest = name;
+
+	if (fnmatch(part, name, 0) == 0)
+		return 1;
+	while (*rest && isascii(*rest))
+		rest++;
+	if (!*rest || !strpbrk(part, "?["))
+		return 0;
+	if (!utf8 && !(utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL))) {
+		error_sys(err, "cannot match \"%.100s\" without the locale C.UTF-8", part);
+		return error_remedy(err, "install that locale, or write * for ? and [...]");
+	}
+
+	locale_t before = uselocale(utf8);
+	bool matches = fnmatch(part, name, 0) == 0;
+	uselocale(before);
+	return matches;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): each step lengthens a path, or uses up part of the pattern */
+
+/* Within a name, `**` is one star, or two with any number of folders between them. */
+static int expand_inner_stars(const char *folder, const char *pattern, json_t *paths,
+			      struct error *err)
+{
+	static const char *const meanings[] = { "*", "*/**/*" };
+	const char *stars = strstr(pattern, "**");
+	char plain[PATH_MAX];
+
+	for (size_t i = 0; i < COUNT_OF(meanings); i++) {
+		if (snprintf(plain, sizeof(plain), "%.*s%s%s", (int)(stars - pattern), pattern,
+			     meanings[i], stars + strspn(stars, "*")) >= (int)sizeof(plain))
+			return error_set(err, ERROR_INVALID, "\"%.100s\" is too long", pattern);
+		if (path_glob_expand(folder, plain, paths, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int path_glob_expand(const char *folder, const char *pattern, json_t *paths, struct error *err)
 {
 	char part[PATH_MAX], path[PATH_MAX];
 
 	pattern += strspn(pattern, "/");
 	if (!*pattern)
-		return access(folder, F_OK) == 0 ? path_glob_append(paths, folder, err) : 0;
+		return append_if_there(folder, paths, err);
 	if (shut_folder_refuse(folder, err) < 0)
 		return -1;
 
@@ -57,18 +114,24 @@ int path_glob_expand(const char *folder, const char *pattern, json_t *paths, str
 							 : path_glob_expand(path, rest, paths, err);
 
 	bool any_depth = strcmp(part, "**") == 0;
+	if (!any_depth && strstr(part, "**"))
+		return expand_inner_stars(folder, pattern, paths, err);
 	if (any_depth && path_glob_expand(folder, rest, paths, err) < 0)
 		return -1;
 
 	AUTO_DIR DIR *dir = opendir(*folder ? folder : "/");
-	if (!dir && (errno == EACCES || errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
-		return 0;
-	for (struct dirent *entry; dir && (entry = file_next_entry(dir));) {
+	if (!dir)
+		return file_is_unreachable(errno) ? 0 : cannot_search(folder, err);
+	for (struct dirent *entry; (entry = file_next_entry(dir));) {
 		if (join(path, folder, entry->d_name, err) < 0)
 			return -1;
-		if ((any_depth ? is_real_folder(path) : fnmatch(part, entry->d_name, 0) == 0) &&
-		    path_glob_expand(path, any_depth ? pattern : rest, paths, err) < 0)
+
+		int goes_on =
+			any_depth ? is_real_folder(path) : name_matches(part, entry->d_name, err);
+		if (goes_on < 0 ||
+		    (goes_on && path_glob_expand(path, any_depth ? pattern : rest, paths, err) < 0))
 			return -1;
 	}
-	return errno ? error_sys(err, "cannot search %.300s/ for %.100s", folder, pattern) : 0;
+	return errno ? cannot_search(folder, err) : 0;
 }
+/* NOLINTEND(misc-no-recursion) */

@@ -115,3 +115,9 @@ struct dirent *file_next_entry(DIR *dir)
 	while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0));
 	return entry;
 }
+
+bool file_is_unreachable(int errnum)
+{
+	return errnum == ENOENT || errnum == ENOTDIR || errnum == EACCES || errnum == ELOOP ||
+	       errnum == ENAMETOOLONG;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "runtime/base/cleanup.h"
@@ -30,3 +31,6 @@ DIR *file_list_at(int dir_fd, const char *path);
 
 /* The next entry other than "." and "..". With NULL, errno is 0 unless the listing broke off. */
 struct dirent *file_next_entry(DIR *dir);
+
+/* Whether `errnum` says that a path leads nowhere for this user, and not that a look failed. */
+bool file_is_unreachable(int errnum);

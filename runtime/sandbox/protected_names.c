@@ -60,7 +60,7 @@ static int walk(struct search *search, const char *folder, unsigned level, visit
 	if (shut_folder_refuse(folder, search->err) < 0)
 		return -1;
 	dir = opendir(folder);
-	if (!dir && (errno == EACCES || errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+	if (!dir && file_is_unreachable(errno))
 		return 0;
 	if (!dir)
 		return error_sys(search->err, "cannot search %s for protected names", folder);
@@ -183,7 +183,9 @@ static int protect_git(struct search *search, const char *folder)
 	if (named < 0)
 		return -1;
 	if (!named && faccessat(AT_FDCWD, git, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) < 0)
-		return 0;
+		return file_is_unreachable(errno)
+			       ? 0
+			       : error_sys(search->err, "cannot examine %s", git);
 	if (protect_repository(search, git) < 0)
 		return -1;
 	named = read_pointer(search, git, "commondir", "", common);

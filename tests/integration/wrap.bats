@@ -72,6 +72,21 @@ setup() {
 	wrap touch made
 }
 
+@test "a pattern reaches into folders, past an accent, and to a link that leads nowhere" {
+	mkdir -p deep/er
+	echo x | tee a.pem deep/er/b.pem kéy.txt keys.txt deep/er/c.txt
+	ln -s missing dangling.env
+	settings '"allowWrite": ["."], "denyRead": ["**.pem", "k?y.txt"], "denyWrite": ["*.env"]'
+	probe <<-'E'
+		no cat a.pem
+		no cat deep/er/b.pem
+		no cat kéy.txt
+		yes cat keys.txt deep/er/c.txt
+		no echo x >dangling.env
+		no rm dangling.env
+	E
+}
+
 @test "hidden paths refuse reads and writes, and the nearest rule wins" {
 	mkdir -p private/open deep/er
 	echo x | tee private/{a,open/b,open/c} deep/er/x.pem ../other/file
