@@ -96,8 +96,9 @@ static int forward_input(struct attachment *self, struct error *err)
 	    (cause == EIO && terminal_is_in_background(STDIN_FILENO)))
 		return 0;
 
-	/* A failing disk must not pass for the end of a file. nohup's unreadable input may. */
-	if (cause == EIO && !self->input_is_terminal) {
+	/* A failure must not pass for the end. What was never an input, such as nohup's, may. */
+	if (cause && cause != EBADF && cause != EINVAL && cause != ENOTCONN &&
+	    !self->input_is_terminal) {
 		errno = cause;
 		error_sys(&self->loss, "cannot read standard input");
 	}

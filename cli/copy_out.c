@@ -13,6 +13,7 @@
 #include "cli/libraries.h"
 #include "cli/staging.h"
 #include "cli/times.h"
+#include "runtime/base/file.h"
 #include "runtime/base/text.h"
 
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
@@ -72,7 +73,9 @@ static int stream_to(const struct copy *copy, bool is_tree, int fd, struct error
 static int stage_file(const struct copy *copy, const json_t *entry, int staging_fd,
 		      const struct stat *old, struct error *err)
 {
-	mode_t mode = strtoul(json_text(entry, "mode", "644"), NULL, 8) & 0777;
+	mode_t mode = S_ISREG(old->st_mode)
+			      ? old->st_mode & 0707
+			      : strtoul(json_text(entry, "mode", "644"), NULL, 8) & 0777;
 	int64_t mtime_ms = times_parse(json_text(entry, "mtime", ""));
 	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = mtime_ms / 1000 } };
 	AUTO_CLOSE int fd =
@@ -116,7 +119,9 @@ static int save(struct copy *copy, const json_t *entry, struct error *err)
 
 	if (find_destination(copy, is_tree, &to, err) < 0)
 		return -1;
-	fstatat(to.dir_fd, to.name, &old, AT_SYMLINK_NOFOLLOW);
+	if (fstatat(to.dir_fd, to.name, &old, AT_SYMLINK_NOFOLLOW) < 0 &&
+	    !file_is_unreachable(errno))
+		return error_sys(err, "cannot examine %s", to.name);
 
 	/* A folder that exists may be a mount, or the only one there that we can write in. */
 	AUTO_CLOSE int inside =

@@ -9,6 +9,7 @@
 #include "runtime/api/routes.h"
 #include "runtime/api/service.h"
 #include "runtime/base/default_root.h"
+#include "runtime/base/file.h"
 #include "runtime/base/process.h"
 #include "runtime/manager/doctor.h"
 #include "runtime/manager/rootless.h"
@@ -189,7 +190,8 @@ static int load_config_file(struct options *options, struct error *err)
 		return config_load(&options->config, options->launch.config_file, err);
 	if (snprintf(path, sizeof(path), "%s/" DEFAULT_CONFIG, options->root) >=
 		    (int)sizeof(path) ||
-	    faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
+	    (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0 &&
+	     file_is_unreachable(errno)))
 		return 0;
 	return config_load(&options->config, path, err);
 }

@@ -102,6 +102,12 @@ write_then_exit() {
 		<<<$'one\ntwo'
 }
 
+@test "input that cannot be read does not pass for its end, unless it never was an input" {
+	run -125 sessionctl exec box -- wc -c </etc
+	assert_output --partial 'cannot read standard input'
+	prints 0 sessionctl exec box -- wc -c 0>/dev/null
+}
+
 @test "a command that stops reading is not held up by endless input" {
 	prints y sh -c 'yes | timeout 20 sessionctl exec box -- head -n 1'
 }
