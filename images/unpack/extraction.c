@@ -152,6 +152,7 @@ void extraction_end(struct extraction *extraction, struct unpack_report *report)
 {
 	report->bytes = extraction->bytes;
 	report->entries = extraction->entries;
+	warnings_merge(&extraction->root.warnings, &extraction->scratch.warnings);
 	warnings_report(&extraction->root.warnings, report);
 	entry_writer_release(&extraction->root);
 	entry_writer_release(&extraction->scratch);

@@ -56,19 +56,23 @@ static bool may_keep(const char *name)
 	return text_starts_with(name, "user.") && !strstr(name, ".overlay.");
 }
 
-/* An attribute that the filesystem has no room or support for is dropped too. */
-static bool copy_attributes(int fd, struct archive_entry *header)
+/* Returns how many were dropped, as is one that the filesystem has no room or support for. */
+static int copy_attributes(int fd, struct archive_entry *header)
 {
 	const char *name;
 	const void *value;
 	size_t size;
-	bool all = true;
+	int dropped = 0;
 
 	archive_entry_xattr_reset(header);
-	while (archive_entry_xattr_next(header, &name, &value, &size) == ARCHIVE_OK)
-		if (!may_keep(name) || fsetxattr(fd, name, value, size, 0) < 0)
-			all = false;
-	return all;
+	while (archive_entry_xattr_next(header, &name, &value, &size) == ARCHIVE_OK) {
+		if (may_keep(name) && fsetxattr(fd, name, value, size, 0) == 0)
+			continue;
+		if (may_keep(name) && (errno == EIO || errno == ENOMEM))
+			return -1;
+		dropped++;
+	}
+	return dropped;
 }
 
 /* Most files are made with both right, and each change is a write to the filesystem's journal. */
@@ -89,11 +93,12 @@ int metadata_apply(int fd, struct archive_entry *header, const char *path,
 		   struct warnings *warnings)
 {
 	struct metadata metadata = read_metadata(header, path, warnings);
+	int dropped = copy_attributes(fd, header);
 
-	if (!copy_attributes(fd, header))
+	if (dropped > 0)
 		warnings_add(warnings, WARNING_ATTRIBUTE, path);
-
-	if (set_owner_and_mode(fd, &metadata, archive_entry_perm(header) & ALLPERMS) < 0)
+	if (dropped < 0 ||
+	    set_owner_and_mode(fd, &metadata, archive_entry_perm(header) & ALLPERMS) < 0)
 		return -1;
 	return futimens(fd, metadata.times);
 }

@@ -128,7 +128,7 @@ static int measure_layer(struct exporter *export, int tree_fd, struct packed *la
 {
 	char path[BLOB_PATH_SIZE];
 
-	if (pack_tree(tree_fd, NULL, layer, export->err) < 0)
+	if (pack_measure(tree_fd, layer, export->err) < 0)
 		return -1;
 	if (json_array_append_new(export->digests, json_string(layer->digest)) < 0 ||
 	    json_array_append_new(export->descriptors, describe(MEDIA "layer.v1.tar", layer)) < 0 ||
@@ -140,15 +140,10 @@ static int measure_layer(struct exporter *export, int tree_fd, struct packed *la
 static int write_layer(struct exporter *export, int tree_fd, const struct packed *layer)
 {
 	char path[BLOB_PATH_SIZE];
-	struct packed sent;
 
-	if (begin_entry(export, blob_path(path, layer->digest), S_IFREG | 0644, layer->size) < 0 ||
-	    pack_tree(tree_fd, export->archive, &sent, export->err) < 0)
+	if (begin_entry(export, blob_path(path, layer->digest), S_IFREG | 0644, layer->size) < 0)
 		return -1;
-	if (strcmp(sent.digest, layer->digest) != 0)
-		return error_set(export->err, ERROR_INTERNAL,
-				 "the image changed while it was read");
-	return 0;
+	return pack_write(tree_fd, layer, export->archive, export->err);
 }
 
 static la_ssize_t send_block(struct archive *archive, void *fd, const void *data, size_t length)

@@ -1,14 +1,25 @@
 #include "images/unpack/pack.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "images/unpack/input.h"
 #include "images/unpack/limits.h"
 #include "images/unpack/walk.h"
+
+/*
+ * Every tool reads attributes in the usual form, but libarchive escapes odd bytes in their names,
+ * and no reader undoes that. Its own form keeps them.
+ */
+#define USUAL_OPTIONS "hdrcharset=BINARY,xattrheader=SCHILY"
+#define EXACT_OPTIONS "hdrcharset=BINARY,xattrheader=LIBARCHIVE"
 
 struct packing {
 	struct archive *archive, *outer;
 	struct archive_entry_linkresolver *links;
 	struct digest_state *hash;
 	uint64_t size;
+	bool met_odd_attribute;
 };
 
 int pack_failed(struct archive *archive, struct error *err)
@@ -17,19 +28,37 @@ int pack_failed(struct archive *archive, struct error *err)
 			 archive_error_string(archive) ?: "its reader has gone");
 }
 
-struct archive *pack_new_archive(struct error *err)
+static struct archive *new_archive(const char *options, struct error *err)
 {
 	struct archive *archive = archive_write_new();
 
 	if (archive && archive_write_set_format_pax(archive) == ARCHIVE_OK &&
-	    archive_write_set_options(archive, "hdrcharset=BINARY,xattrheader=SCHILY") ==
-		    ARCHIVE_OK &&
+	    archive_write_set_options(archive, options) == ARCHIVE_OK &&
 	    archive_write_set_bytes_per_block(archive, INPUT_BLOCK_SIZE) == ARCHIVE_OK &&
 	    archive_write_set_bytes_in_last_block(archive, 1) == ARCHIVE_OK)
 		return archive;
 	archive_write_free(archive);
 	error_set(err, ERROR_INTERNAL, "cannot set up libarchive");
 	return NULL;
+}
+
+struct archive *pack_new_archive(struct error *err)
+{
+	return new_archive(USUAL_OPTIONS, err);
+}
+
+static bool has_odd_attribute(struct archive_entry *header)
+{
+	const char *name;
+	const void *value;
+	size_t size;
+
+	archive_entry_xattr_reset(header);
+	while (archive_entry_xattr_next(header, &name, &value, &size) == ARCHIVE_OK)
+		for (; *name; name++)
+			if (!isgraph((unsigned char)*name) || strchr("%=", *name))
+				return true;
+	return false;
 }
 
 static la_ssize_t emit(struct archive *archive, void *context, const void *data, size_t length)
@@ -63,6 +92,7 @@ static int pack_entry(void *context, const struct walk_entry *entry, struct erro
 
 	if (!header)
 		return -1;
+	packing->met_odd_attribute |= has_odd_attribute(header);
 	archive_entry_linkify(packing->links, &header, &unused);
 
 	bool has_contents = S_ISREG(entry->info.st_mode) && !archive_entry_hardlink(header);
@@ -91,12 +121,13 @@ static int pack(struct packing *packing, int root_fd, struct error *err)
 		       : pack_failed(packing->archive, err);
 }
 
-int pack_tree(int root_fd, struct archive *outer, struct packed *packed, struct error *err)
+static int pack_tree(int root_fd, struct archive *outer, struct packed *packed, struct error *err)
 {
+	const char *options = packed->has_odd_attributes ? EXACT_OPTIONS : USUAL_OPTIONS;
 	AUTO_DIGEST struct digest_state *hash = digest_begin(err);
 	struct packing packing = { .outer = outer, .hash = hash };
 
-	if (!hash || !(packing.archive = pack_new_archive(err)))
+	if (!hash || !(packing.archive = new_archive(options, err)))
 		return -1;
 	packing.links = archive_entry_linkresolver_new();
 
@@ -105,5 +136,25 @@ int pack_tree(int root_fd, struct archive *outer, struct packed *packed, struct 
 	archive_write_free(packing.archive);
 	archive_entry_linkresolver_free(packing.links);
 	packed->size = packing.size;
+	packed->has_odd_attributes = packing.met_odd_attribute;
 	return result < 0 ? -1 : digest_end(hash, packed->digest, err);
+}
+
+int pack_measure(int root_fd, struct packed *packed, struct error *err)
+{
+	*packed = (struct packed){ 0 };
+	if (pack_tree(root_fd, NULL, packed, err) < 0)
+		return -1;
+	return packed->has_odd_attributes ? pack_tree(root_fd, NULL, packed, err) : 0;
+}
+
+int pack_write(int root_fd, const struct packed *measured, struct archive *outer, struct error *err)
+{
+	struct packed sent = *measured;
+
+	if (pack_tree(root_fd, outer, &sent, err) < 0)
+		return -1;
+	if (strcmp(sent.digest, measured->digest) != 0)
+		return error_set(err, ERROR_INTERNAL, "the image changed while it was read");
+	return 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <archive.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "images/digest.h"
@@ -9,11 +10,14 @@
 struct packed {
 	char digest[IMAGE_DIGEST_SIZE];
 	uint64_t size;
+	bool has_odd_attributes;
 };
 
-/* Writes the stream as the data of `outer`'s current entry, or for NULL only measures it. */
-MUST_CHECK int pack_tree(int root_fd, struct archive *outer, struct packed *packed,
-			 struct error *err);
+MUST_CHECK int pack_measure(int root_fd, struct packed *packed, struct error *err);
+
+/* Writes the stream as the data of `outer`'s current entry. */
+MUST_CHECK int pack_write(int root_fd, const struct packed *measured, struct archive *outer,
+			  struct error *err);
 
 /* Starts a pax archive, which writes names as the bytes that they are. */
 struct archive *pack_new_archive(struct error *err);

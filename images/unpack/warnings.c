@@ -26,6 +26,16 @@ void warnings_add(struct warnings *warnings, enum warning_kind kind, const char 
 			    strlen(path));
 }
 
+void warnings_merge(struct warnings *warnings, const struct warnings *more)
+{
+	for (int kind = 0; kind < WARNING_KINDS; kind++) {
+		if (warnings->counts[kind] == 0)
+			memcpy(warnings->first_paths[kind], more->first_paths[kind],
+			       sizeof(more->first_paths[kind]));
+		warnings->counts[kind] += more->counts[kind];
+	}
+}
+
 void warnings_report(const struct warnings *warnings, struct unpack_report *report)
 {
 	for (int kind = 0, line = 0; kind < WARNING_KINDS; kind++) {

@@ -22,4 +22,6 @@ struct warnings {
 
 void warnings_add(struct warnings *warnings, enum warning_kind kind, const char *path);
 
+void warnings_merge(struct warnings *warnings, const struct warnings *more);
+
 void warnings_report(const struct warnings *warnings, struct unpack_report *report);

@@ -244,6 +244,17 @@ edit() {
 	run -22 api GET /v1/images/absent/export -f
 }
 
+@test "an export keeps the names of attributes, whatever bytes they have" {
+	local list='import glob, os, sys; print(*sorted(os.listxattr(*glob.glob(sys.argv[1]))))'
+	import_entries 'file odd 1 user.a%b=1 user.é=2 user.plain=3'
+	sessionctl image export image -o out.tar
+	sessionctl image rm image
+	eventually prints '' work_in_progress
+	sessionctl image import out.tar --name image
+	prints 'user.a%b user.plain user.é' python3 -c "$list" "$SESSIONCTL_ROOT/images/v1/trees/*/odd"
+	sessionctl image rm image
+}
+
 @test "an export is confined, outlasts its image, and ends with its reader" {
 	local pid client
 	head -c 16M /dev/urandom >large
