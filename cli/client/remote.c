@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/client/variable.h"
+#include "runtime/base/units.h"
 
 #define BLANKS " \t\r\n"
 
@@ -31,16 +32,13 @@ static int bad_url(const char *why, struct error *err)
 
 static int read_port(struct remote *remote, const char *text, struct error *err)
 {
-	unsigned long port = remote->is_https ? 443 : 80;
+	int port = remote->is_https ? 443 : 80;
 
-	if (*text) {
-		bool is_number = text[0] == ':' && !text[1 + strspn(text + 1, "0123456789")];
-
-		port = is_number ? strtoul(text + 1, NULL, 10) : 0;
-	}
-	if (port == 0 || port > 65535)
+	if (*text)
+		port = *text == ':' ? units_parse_port(text + 1, strlen(text + 1)) : -1;
+	if (port <= 0)
 		return bad_url("expected a port from 1 to 65535, and brackets around IPv6", err);
-	snprintf(remote->port, sizeof(remote->port), "%lu", port);
+	snprintf(remote->port, sizeof(remote->port), "%hu", (unsigned short)port);
 	return 0;
 }
 

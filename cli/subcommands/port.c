@@ -16,6 +16,7 @@
 #include "cli/commands.h"
 #include "cli/records.h"
 #include "runtime/base/clock.h"
+#include "runtime/base/units.h"
 
 #define MAX_CONNECTIONS 256 /* as many as a session takes; more wait to be accepted */
 #define LAST_BYTES_MS 2000
@@ -36,21 +37,13 @@ struct ports {
 	long remote;
 };
 
-static long read_port(const char *text, size_t length)
-{
-	bool is_number = length > 0 && length <= 5 && strspn(text, "0123456789") == length;
-	long port = is_number ? strtol(text, NULL, 10) : -1;
-
-	return port <= 65535 ? port : -1;
-}
-
 static struct ports read_ports(const char *text)
 {
 	const char *colon = strchr(text, ':');
 	const char *remote = colon ? colon + 1 : text;
 
-	return (struct ports){ colon ? read_port(text, colon - text) : 0,
-			       read_port(remote, strlen(remote)) };
+	return (struct ports){ colon ? units_parse_port(text, colon - text) : 0,
+			       units_parse_port(remote, strlen(remote)) };
 }
 
 static int check_port(const struct invocation *call, struct error *err)

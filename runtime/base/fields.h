@@ -27,6 +27,7 @@ MUST_CHECK int fields_read(json_t *object, const struct field *fields, void *out
 field_reader field_string;   /* const char *, with no NUL inside */
 field_reader field_bool;     /* bool */
 field_reader field_count;    /* uint64_t: a whole number, 0 or more */
+field_reader field_number;   /* double: a number, or the text of one as a flag gives it */
 field_reader field_size;     /* uint64_t: bytes, or "64M" */
 field_reader field_duration; /* int64_t, in ms: seconds, or "30s" */
 field_reader field_strings;  /* json_t *: a list of strings with no NUL inside */

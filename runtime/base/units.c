@@ -115,6 +115,18 @@ int units_parse_duration(const char *text, int64_t *ms, struct error *err)
 	return 0;
 }
 
+int units_parse_port(const char *text, size_t length)
+{
+	int port = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		port = 10 * port + (text[i] - '0');
+		if (!isdigit((unsigned char)text[i]) || port > UINT16_MAX)
+			return -1;
+	}
+	return length > 0 ? port : -1;
+}
+
 char *units_format_size(char out[UNITS_TEXT_SIZE], uint64_t bytes)
 {
 	const struct unit *unit = sizes;

@@ -1,4 +1,4 @@
-/* Sizes and durations as people write them. Case and surrounding spaces do not matter. */
+/* Sizes, durations and ports as people write them. In the first two, case and spaces are free. */
 #pragma once
 
 #include <stdint.h>
@@ -15,6 +15,9 @@ MUST_CHECK int units_parse_size(const char *text, uint64_t *bytes, struct error 
 
 /* "30" (seconds), "250ms", "1.5s", "5m", "1h30m", "7d". */
 MUST_CHECK int units_parse_duration(const char *text, int64_t *ms, struct error *err);
+
+/* Digits alone. Returns 0 to 65535, or -1. */
+int units_parse_port(const char *text, size_t length);
 
 /* "64M", "1.5G". Returns `out`. */
 char *units_format_size(char out[UNITS_TEXT_SIZE], uint64_t bytes);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/base/text.h"
+#include "runtime/base/units.h"
 
 #define DIGITS "0123456789"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
@@ -35,7 +36,7 @@ bool image_reference_read_registry(char out[REFERENCE_REGISTRY_SIZE], const char
 				   size_t length)
 {
 	char written[REFERENCE_REGISTRY_SIZE], host[HOST_NAME_SIZE];
-	unsigned long port = 0;
+	int port = 0;
 
 	if (length >= sizeof(written))
 		return false;
@@ -44,8 +45,8 @@ bool image_reference_read_registry(char out[REFERENCE_REGISTRY_SIZE], const char
 	char *colon = strrchr(written, ':');
 	if (colon && !strchr(colon, ']')) {
 		*colon++ = '\0';
-		port = colon[strspn(colon, DIGITS)] ? 0 : strtoul(colon, NULL, 10);
-		if (port == 0 || port > UINT16_MAX)
+		port = units_parse_port(colon, strlen(colon));
+		if (port <= 0)
 			return false;
 	}
 	if (!read_host(host, written))

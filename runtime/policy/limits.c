@@ -32,28 +32,6 @@ static int read_bytes(json_t *value, uint64_t least, uint64_t *bytes, struct err
 			    units_format_size(low, least), units_format_size(high, MOST_BYTES));
 }
 
-int field_number(json_t *value, void *member, struct error *err)
-{
-	double *number = member;
-	const char *text = "";
-	char *end;
-
-	if (json_is_number(value)) {
-		*number = json_number_value(value);
-		return 0;
-	}
-	if (!json_is_string(value))
-		return error_set(err, ERROR_INVALID, "expected a number");
-	if (field_string(value, &text, err) < 0)
-		return -1;
-	*number = strtod(text, &end);
-
-	/* By itself strtod would take "0x10" and "nan". */
-	if (end == text || end[strspn(end, " \t\r\n")] || text[strspn(text, "0123456789.- \t\r\n")])
-		return error_set(err, ERROR_INVALID, "\"%.100s\" is not a number", text);
-	return 0;
-}
-
 static int read_memory(json_t *value, void *member, struct error *err)
 {
 	struct limit *limit = member;

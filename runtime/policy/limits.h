@@ -31,5 +31,3 @@ json_t *limits_describe(const struct limits *limits);
 
 /* The same, without the defaults. */
 json_t *limits_describe_asked(const struct limits *limits);
-
-field_reader field_number; /* double: a number, or the text of one as a flag gives it */

@@ -5,7 +5,7 @@ export PYTHONPATH=$REPO/tests/lib PYTHONDONTWRITEBYTECODE=1
 # start_remote_manager [LINE...]: with TLS on a free port, and these lines in its config file. Sets
 # $PORT, and $TOKEN for the tenant acme.
 start_remote_manager() {
-	cp "$TESTNET/host.pem" "$TESTNET/host.key" "$SESSIONCTL_ROOT"
+	cp "$TESTNET/host.pem" "$TESTNET/host.key" "${SESSIONCTL_ROOT?}"
 	printf '%s\n' 'tls: {certificate: host.pem, key: host.key}' "$@" >"$SESSIONCTL_ROOT/config.yaml"
 	start_manager --listen "${LISTEN:-127.0.0.1:0}"
 	PORT=$(listening_port)

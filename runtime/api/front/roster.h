@@ -7,7 +7,7 @@
 
 #include <sys/queue.h>
 
-#include "runtime/api/front_listener.h"
+#include "runtime/api/front_address.h"
 
 struct seat {
 	TAILQ_ENTRY(seat) entry;

@@ -112,11 +112,25 @@ static void what_is_printed_can_be_read(void **state)
 	}
 }
 
+static void ports(void **state)
+{
+	static const struct row rows[] = {
+		{ "0", 0 },      { "080", 80 },     { "65535", 65535 }, { "65536", REFUSED },
+		{ "", REFUSED }, { "+1", REFUSED }, { "80x", REFUSED }, { "4294967376", REFUSED },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		assert_int_equal(units_parse_port(rows[i].text, strlen(rows[i].text)),
+				 rows[i].value);
+	assert_int_equal(units_parse_port("80:443", 2), 80);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(sizes),
 		cmocka_unit_test(durations),
+		cmocka_unit_test(ports),
 		cmocka_unit_test(the_largest_fitting_unit_is_printed),
 		cmocka_unit_test(what_is_printed_can_be_read),
 	};

@@ -1,6 +1,6 @@
 #include "tests/unit/claims.h"
 
-#include "runtime/api/front_listener.h"
+#include "runtime/api/front_address.h"
 
 static void addresses_are_read_and_classified(void **state)
 {
