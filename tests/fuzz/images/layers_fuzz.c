@@ -48,7 +48,7 @@ static bool describe(const char *tree, struct packed *packed)
 	struct error err;
 
 	return walk_tree(fd, level, &is_small, &err) == 0 && is_small &&
-	       pack_tree(fd, NULL, packed, &err) == 0;
+	       pack_measure(fd, packed, &err) == 0;
 }
 
 static bool ways_agree(int lower_fd, int upper_fd)
