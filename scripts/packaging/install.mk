@@ -8,7 +8,7 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 SERVICE_OPTIONS ?=
 
-.PHONY: deb test-package
+.PHONY: deb test-package test-fresh
 
 # The programs find each other in the folder that holds them. `install` replaces a file and does
 # not write into it, so running programs go on.
@@ -40,3 +40,6 @@ deb:
 test-package: deb
 	scripts/install-packages testnet test
 	BUILD=$(BUILD) TEST_FILE_TIMEOUT=3600 tests/integration/run tests/package/*.bats
+
+test-fresh:
+	tests/package/fresh-root
