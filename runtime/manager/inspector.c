@@ -37,7 +37,9 @@ static int send_secret(struct inspector *inspector, const char *name, struct err
 	if (secret_store_open(inspector->manager, inspector->tenant, name, &secret, err) < 0 &&
 	    err->code != ERROR_NOT_FOUND)
 		return -1;
-	if (json_object_set_new(inspector->sent, name, json_true()) < 0)
+	if (secret.host_count == 0)
+		json_object_del(inspector->sent, name);
+	else if (json_object_set_new(inspector->sent, name, json_true()) < 0)
 		return error_set(err, ERROR_UNAVAILABLE, "out of memory");
 	if (inspector_process_send(inspector, &message, err) == 0)
 		return 0;
@@ -45,13 +47,27 @@ static int send_secret(struct inspector *inspector, const char *name, struct err
 	return -1;
 }
 
+/* A connection that is open may outlast a secret, and see another of that name set. */
+static bool may_need(const struct inspector *inspector, const char *name)
+{
+	const struct session *session;
+
+	if (json_object_get(inspector->sent, name))
+		return true;
+	TAILQ_FOREACH(session, &inspector->manager->sessions, entry)
+		if (session->environment &&
+		    strcmp(session->creator.tenant, inspector->tenant) == 0 &&
+		    secret_names_hold(session->environment->secrets, name))
+			return true;
+	return false;
+}
+
 void inspector_refresh_secret(struct manager *manager, const char *tenant, const char *name)
 {
 	struct inspector *inspector = inspector_process_find(manager, tenant);
 	struct error err;
 
-	if (!inspector || !json_object_get(inspector->sent, name) ||
-	    send_secret(inspector, name, &err) == 0)
+	if (!inspector || !may_need(inspector, name) || send_secret(inspector, name, &err) == 0)
 		return;
 
 	/* It must not go on using the old value. */

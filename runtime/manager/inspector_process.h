@@ -14,7 +14,7 @@ struct inspector {
 	int64_t started_ms;
 	unsigned early_deaths; /* in a row */
 
-	json_t *sent; /* an object: its keys name the secrets that the process is up to date on */
+	json_t *sent; /* an object: its keys name the secrets that the process holds */
 	json_t *uses; /* an object: its keys are the uses that were logged since `uses_ms` */
 	int64_t uses_ms;
 };

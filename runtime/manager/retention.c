@@ -5,6 +5,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/log.h"
 #include "runtime/manager/manager_state.h"
+#include "runtime/manager/tenant.h"
 
 /* Small batches, so that a backlog never holds up the loop. */
 #define BATCH 256
@@ -33,8 +34,7 @@ static int prune_batch(struct manager *manager, struct error *err)
 				    AS_WHOLE(cutoff), AS_WHOLE(BATCH));
 	if (sessions != 0)
 		return sessions;
-	return database_run(manager->database, err, "DELETE FROM tenants WHERE removed_at < ?",
-			    AS_WHOLE(cutoff));
+	return tenant_prune(manager, cutoff, err);
 }
 
 static void prune(void *context)

@@ -50,6 +50,28 @@ void tenant_unload_all(struct manager *manager)
 	tdestroy(take_ptr(&manager->tenants), free_tenant);
 }
 
+int tenant_prune(struct manager *manager, int64_t removed_before, struct error *err)
+{
+	AUTO_JSON json_t *rows = database_rows(
+		manager->database, err, "DELETE FROM tenants WHERE removed_at < ? RETURNING name",
+		AS_WHOLE(removed_before));
+	json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row) {
+		struct tenant **loaded =
+			tfind(json_text(row, "name", ""), &manager->tenants, compare_names);
+		struct tenant *tenant = loaded ? *loaded : NULL;
+
+		/* A request that is still open points at it. */
+		if (tenant && tenant->requests.open == 0 && tenant->uploads == 0) {
+			tdelete(tenant, &manager->tenants, compare_names);
+			free_tenant(tenant);
+		}
+	}
+	return rows ? (int)json_array_size(rows) : -1;
+}
+
 /* On failure the tenant is unchanged. */
 static int configure(struct manager *manager, struct tenant *tenant, json_t *overrides,
 		     struct error *err)

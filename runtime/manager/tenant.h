@@ -13,6 +13,9 @@ json_t *tenant_update(struct manager *manager, const struct caller *caller, cons
 json_t *tenant_remove(struct manager *manager, const struct caller *caller, const char *name,
 		      struct error *err);
 
+/* Forgets those that were removed before that time. Returns how many. */
+MUST_CHECK int tenant_prune(struct manager *manager, int64_t removed_before, struct error *err);
+
 /* Adds it, or replaces all of its settings. The same settings again change nothing. */
 MUST_CHECK int tenant_declare(struct manager *manager, const struct caller *caller,
 			      const char *name, json_t *overrides, struct error *err);

@@ -1,4 +1,4 @@
-/* A tenant, as the manager's own modules see it. Once loaded, it lasts as long as the manager. */
+/* A tenant, as the manager's own modules see it. Once loaded, it lasts as long as its record. */
 #pragma once
 
 #include "runtime/manager/event_budget.h"

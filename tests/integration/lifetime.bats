@@ -178,6 +178,14 @@ configured() {
 	assert_json '.seq == 2' "$(sessionctl events --json "$kept")"
 }
 
+@test "a removed tenant goes with its events, and its name can be taken afresh" {
+	configured 'retention: {age: 1s}'
+	api POST /v1/tenants -f -d '{"name": "acme", "network": {"allow": ["api.example.com"]}}'
+	api DELETE /v1/tenants/acme -f
+	eventually api POST /v1/tenants -f -d '{"name": "acme"}'
+	refute_regex "$(api GET /v1/tenants/acme -f)" api.example.com
+}
+
 @test "the config file sets the sessions' ids" {
 	needs_root "an ordinary user's ids come from /etc/subuid"
 	configured 'ids: {first: 1342177280, ranges: 8}'

@@ -131,6 +131,8 @@ for _ in sys.stdin:
 	sends fourth
 	api DELETE /v1/secrets/TOKEN -f
 	sends sessiond_secret_
+	set_secret TOKEN fifth api.example.com
+	sends fifth
 	prints 1 grep -c '^tls' "$TESTNET/hosts.log"
 }
 
