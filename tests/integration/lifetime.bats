@@ -4,6 +4,9 @@
 
 load ../lib/harness
 
+# Seconds, enough for the next request to come first.
+SOON=$((2 * ${TEST_SLOWNESS:-1}))
+
 # create JSON-MEMBERS [CURL OPTION...]: prints the id.
 create() {
 	api POST /v1/sessions -f -d "{\"image\": \"busybox\", $1}" "${@:2}" | jq -nr 'input | .id'
@@ -23,11 +26,11 @@ configured() {
 
 @test "a TTL ends a session even while it works, and can be extended or removed" {
 	local short extended removed
-	extended=$(create '"ttl": "2s"')
-	removed=$(create '"ttl": "2s"')
+	extended=$(create "\"ttl\": $SOON")
+	removed=$(create "\"ttl\": $SOON")
 	api PATCH "/v1/sessions/$extended" -f -d '{"ttl": "1h"}'
 	api PATCH "/v1/sessions/$removed" -f -d '{"ttl": 0}'
-	short=$(create '"ttl": "2s"')
+	short=$(create "\"ttl\": $SOON")
 	run -137 sessionctl exec "$short" sleep 100
 	assert_output --partial 'the session ended (ttl)'
 	eventually prints ttl field "$short" end_reason
@@ -41,11 +44,11 @@ configured() {
 
 @test "an idle timeout waits for commands, in the background too, and for a pause" {
 	local busy paused idle exec
-	busy=$(create '"idle_timeout": "2s"')
+	busy=$(create "\"idle_timeout\": $SOON")
 	exec=$(sessionctl exec -d "$busy" sleep 100)
-	paused=$(create '"idle_timeout": "2s"')
+	paused=$(create "\"idle_timeout\": $SOON")
 	api POST "/v1/sessions/$paused/pause" -f
-	idle=$(create '"idle_timeout": "2s"')
+	idle=$(create "\"idle_timeout\": $SOON")
 	eventually prints idle_timeout field "$idle" end_reason
 	prints running field "$busy" state
 	prints paused field "$paused" state
