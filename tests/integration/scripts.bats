@@ -27,7 +27,12 @@ layout_refuses() {
 	rm "$1"
 }
 
+needs_linters() {
+	hash clang-tidy flake8 2>/dev/null || skip "this host lacks: scripts/install-packages lint"
+}
+
 @test "lint passes a clean tree" {
+	needs_linters
 	run -0 scripts/lint "${CHECKS[@]}"
 	assert_line 1..7
 }
@@ -75,6 +80,7 @@ layout_refuses() {
 }
 
 @test "each linter fails on a fault of its kind" {
+	needs_linters
 	printf '#include <stdlib.h>\nint  f(const char *s) { return atoi(s); }\n' >cli/bad.c
 	printf '#!/bin/sh\ncd somewhere\n' >scripts/bad-shell
 	printf '#!/usr/bin/env python3\nimport os\n' >scripts/bad-python
