@@ -43,19 +43,26 @@ static bool is_of_a_process(const struct dirent *entry)
 	return entry->d_type == DT_LNK || isdigit((unsigned char)entry->d_name[0]);
 }
 
-/* A cover costs each session 1.5 KiB, and what only real root can read needs none. */
-static bool is_closed(int proc_fd, const char *name)
+/* Returns 1 or 0. A cover costs each session 1.5 KiB, and what only real root reads needs none. */
+static int needs_cover(int proc_fd, const char *name, bool real_root)
 {
 	struct stat status;
 
-	return fstatat(proc_fd, name, &status, 0) == 0 && status.st_mode == (S_IFREG | S_IRUSR);
+	if (is_shown(name))
+		return 0;
+	if (fstatat(proc_fd, name, &status, 0) < 0)
+		return -1;
+	return real_root || status.st_mode != (S_IFREG | S_IRUSR);
 }
 
 static int cover(int proc_fd, int scratch_fd, const struct dirent *entry, bool real_root)
 {
 	const char *name = entry->d_name;
+	int needed = needs_cover(proc_fd, name, real_root);
 
-	if (!is_shown(entry->d_name) && (real_root || !is_closed(proc_fd, name)))
+	if (needed < 0)
+		return -1;
+	if (needed)
 		return mount_bind(scratch_fd, entry->d_type == DT_DIR ? "empty" : "dev/null",
 				  proc_fd, name, MOUNT_INERT & ~MOUNT_ATTR_NODEV);
 	if (real_root || strcmp(name, "sys") == 0)

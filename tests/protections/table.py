@@ -112,8 +112,8 @@ FILES = [
                    Edit("runtime/sandbox/host_tree.c", "MOUNT_ATTR_RDONLY",
                         "0")]),
     Protection("/proc masks", "/dev is minimal", "actual +: locks sys", [
-        Edit("runtime/sandbox/procfs.c", "!is_shown(entry->d_name)",
-             '!is_shown(entry->d_name) && strcmp(entry->d_name, "locks")')]),
+        Edit("runtime/sandbox/procfs.c", "if (is_shown(name))",
+             'if (is_shown(name) || strcmp(name, "locks") == 0)')]),
     Protection("nodev", MOUNT_TABLE, "prints '/dev /dev/pts'", [
         Edit("runtime/sandbox/mount.h", "| MOUNT_ATTR_NODEV)", ")")]),
     Protection("nosuid", MOUNT_TABLE, "nosuid/", [
