@@ -52,6 +52,8 @@ static bool may_need(const struct inspector *inspector, const char *name)
 {
 	const struct session *session;
 
+	if (inspector->control_fd < 0)
+		return false;
 	if (json_object_get(inspector->sent, name))
 		return true;
 	TAILQ_FOREACH(session, &inspector->manager->sessions, entry)
