@@ -50,9 +50,11 @@ static int needs_cover(int proc_fd, const char *name, bool real_root)
 
 	if (is_shown(name))
 		return 0;
+	if (real_root)
+		return 1;
 	if (fstatat(proc_fd, name, &status, 0) < 0)
 		return -1;
-	return real_root || status.st_mode != (S_IFREG | S_IRUSR);
+	return status.st_mode != (S_IFREG | S_IRUSR);
 }
 
 static int cover(int proc_fd, int scratch_fd, const struct dirent *entry, bool real_root)
