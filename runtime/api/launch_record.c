@@ -97,8 +97,7 @@ json_t *launch_record_recall(const char *root, struct launch_options *options, s
 
 	/* Opening the state directory says what is wrong with one that cannot be searched. */
 	if (snprintf(path, sizeof(path), "%s/" FILE_NAME, root) >= (int)sizeof(path) ||
-	    (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0 &&
-	     file_is_unreachable(errno)))
+	    file_is_absent(path))
 		return json_null();
 
 	AUTO_JSON json_t *record = load(AT_FDCWD, path, err);

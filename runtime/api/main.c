@@ -190,8 +190,7 @@ static int load_config_file(struct options *options, struct error *err)
 		return config_load(&options->config, options->launch.config_file, err);
 	if (snprintf(path, sizeof(path), "%s/" DEFAULT_CONFIG, options->root) >=
 		    (int)sizeof(path) ||
-	    (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0 &&
-	     file_is_unreachable(errno)))
+	    file_is_absent(path))
 		return 0;
 	return config_load(&options->config, path, err);
 }

@@ -121,3 +121,9 @@ bool file_is_unreachable(int errnum)
 	return errnum == ENOENT || errnum == ENOTDIR || errnum == EACCES || errnum == ELOOP ||
 	       errnum == ENAMETOOLONG;
 }
+
+bool file_is_absent(const char *path)
+{
+	return faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0 &&
+	       file_is_unreachable(errno);
+}

@@ -34,3 +34,6 @@ struct dirent *file_next_entry(DIR *dir);
 
 /* Whether `errnum` says that a path leads nowhere for this user, and not that a look failed. */
 bool file_is_unreachable(int errnum);
+
+/* Whether `path` is known to be unreachable. A link is not followed. */
+bool file_is_absent(const char *path);
