@@ -4,8 +4,8 @@
 
 load ../lib/harness
 
-# Seconds, enough for the next request to come first.
-SOON=$((2 * ${TEST_SLOWNESS:-1}))
+# A duration in JSON, long enough for the next request to come first.
+SOON="\"$((2 * ${TEST_SLOWNESS:-1}))s\""
 
 # create JSON-MEMBERS [CURL OPTION...]: prints the id.
 create() {
