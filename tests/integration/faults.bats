@@ -169,7 +169,8 @@ leave_processes() {
 		echo $! >"$cgroup/members/cgroup.procs"
 	done
 	while (($(<"$cgroup/pids.current") > 60 - ${1-5})); do
-		kill "${hogs[-1]}"
+		# Until its exec it is a copy of this shell, which would take TERM for the end of the test.
+		kill -KILL "${hogs[-1]}"
 		wait "${hogs[-1]}" || true
 		unset 'hogs[-1]'
 	done
