@@ -66,7 +66,7 @@ static int expand(const struct places *places, const char *written, enum pattern
 		return -1;
 
 	/* A name such as [id] means itself too. */
-	bool is_literal = !path_glob_is_pattern(text) || access(path, F_OK) == 0;
+	bool is_literal = !path_glob_is_pattern(text) || !file_is_absent(path);
 	if (is_literal && path_glob_append(paths, path, err) < 0)
 		return -1;
 	if (patterns == PATTERNS_EXPANDED && path_glob_is_pattern(text)) {

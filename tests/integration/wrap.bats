@@ -76,7 +76,9 @@ setup() {
 	mkdir -p deep/er
 	echo x | tee a.pem deep/er/b.pem kéy.txt keys.txt deep/er/c.txt
 	ln -s missing dangling.env
-	settings '"allowWrite": ["."], "denyRead": ["**.pem", "k?y.txt"], "denyWrite": ["*.env"]'
+	ln -s absent '[id]'
+	settings '"allowWrite": ["."], "denyRead": ["**.pem", "k?y.txt"],
+		"denyWrite": ["*.env", "[id]"]'
 	probe <<-'E'
 		no cat a.pem
 		no cat deep/er/b.pem
@@ -84,6 +86,7 @@ setup() {
 		yes cat keys.txt deep/er/c.txt
 		no echo x >dangling.env
 		no rm dangling.env
+		no echo x >'[id]'
 	E
 }
 
