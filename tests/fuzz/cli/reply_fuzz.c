@@ -1,6 +1,7 @@
 /* A reply means the same whether it comes whole or byte by byte, and its body is safe to parse. */
 #include "cli/client/event_stream.h"
-#include "cli/client/reply.h"
+#include "cli/client/exchange.h"
+#include "cli/client/line_stream.h"
 #include "tests/fuzz/target.h"
 
 static ssize_t feed(struct reply *reply, const char *data, size_t size, size_t piece)
@@ -26,6 +27,22 @@ static int accept_event(json_t *event, void *context, struct error *err)
 	return 0;
 }
 
+/* The reply is complete, so nothing is read from the connection. */
+static void read_lines(struct exchange *exchange)
+{
+	for (;;) {
+		size_t before = exchange->reply.body.length;
+		struct error err;
+		AUTO_JSON json_t *line = line_stream_next(exchange, &err);
+
+		if (!line) {
+			require_printable(err.message);
+			return;
+		}
+		REQUIRE(json_is_object(line) && exchange->reply.body.length < before);
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	if (size > REPLY_MAX_HEAD)
@@ -49,5 +66,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	if (event_stream_parse(&whole.body, accept_event, NULL, &err) == 0)
 		REQUIRE(!memchr(buffer_data(&whole.body), '\n', whole.body.length));
+
+	struct exchange exchange = { .reply = split };
+	read_lines(&exchange);
+	split = exchange.reply;
 	return 0;
 }
