@@ -95,7 +95,8 @@ int host_tree_open(struct host_tree *tree, const struct host_mount *mount,
 
 	if (source_fd < 0 || refuse_state_directory(source_fd, options, err) < 0)
 		return -1;
-	if (host_tree_writes_as_root(tree, mount) && setuid_scan(mount->source, err) < 0)
+	if (host_tree_writes_as_root(tree, mount) &&
+	    setuid_scan(source_fd, options->proc_fd, mount->source, err) < 0)
 		return -1;
 
 	/* An overlay does not show the mounts below its layer. */

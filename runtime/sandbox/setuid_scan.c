@@ -81,13 +81,17 @@ static int check_entry(struct scan *scan, int folder_fd, const char *name, int f
 	return fchdir(folder_fd) < 0 ? error_sys(scan->err, "cannot leave %s", scan->shown) : 0;
 }
 
-int setuid_scan(const char *path, struct error *err)
+int setuid_scan(int fd, int proc_fd, const char *path, struct error *err)
 {
 	AUTO_CLOSE int start_fd = open(".", O_PATH | O_CLOEXEC);
 	struct scan scan = { .err = err };
+	char link[32];
 
-	if (start_fd < 0)
+	if (start_fd < 0 || fchdir(proc_fd) < 0)
 		return error_sys(err, "cannot check %s", path);
 	text_copy(scan.shown, sizeof(scan.shown), path);
-	return check_entry(&scan, start_fd, path, 0);
+	snprintf(link, sizeof(link), "self/fd/%d", fd);
+	if (check_entry(&scan, proc_fd, link, 0) < 0)
+		return -1;
+	return fchdir(start_fd) < 0 ? error_sys(err, "cannot leave %s", path) : 0;
 }

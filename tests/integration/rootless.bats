@@ -54,6 +54,11 @@ main_job() {
 		'echo changed >/work/page && cat /work/page'
 	prints 'hello from api.example.com' cat work/page
 
+	chmod u+s work/page
+	run -125 ctl run --image busybox --mount "$PWD/work:/work:rw" true
+	assert_output --partial "privileged program $PWD/work/page"
+	chmod u-s work/page
+
 	# The session and its files outlive the manager, and the next one gives it a network again.
 	ctl exec job -- sh -c 'echo kept >/scratch/note'
 	kill_manager
