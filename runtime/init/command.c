@@ -60,7 +60,7 @@ static int prepare(const struct command_spec *spec, struct account *account,
 	const char *directory = spec->directory ? spec->directory : COMMAND_DEFAULT_DIRECTORY;
 	char room[PATH_MAX];
 
-	/* Out of memory, the kernel then takes a command, and never init or a monitor. */
+	/* Out of memory, the kernel then takes a command before init or a monitor. */
 	if (file_write_at(AT_FDCWD, "/proc/self/oom_score_adj", "1000") < 0 || setsid() < 0)
 		return error_sys(err, "cannot set up the command's process");
 

@@ -87,9 +87,12 @@ static bool notice_limits(const struct exec *exec, json_t *notices)
 	if (!environment)
 		return false;
 
-	exec->session->oom_kills_seen = cgroup_read(&exec->session->cgroup, CGROUP_OOM_KILLS);
+	int64_t oom_kills = cgroup_read(&exec->session->cgroup, CGROUP_OOM_KILLS);
+	bool out_of_memory = oom_kills > MAX(exec->evidence.oom_kills, 0);
 
-	bool out_of_memory = exec->session->oom_kills_seen > MAX(exec->evidence.oom_kills, 0);
+	/* With no report from the monitor, the victim may have been init. */
+	if (exec->evidence.exited)
+		exec->session->oom_kills_seen = oom_kills;
 	if (out_of_memory)
 		notice(notices, "memory",
 		       "out of memory: a process was killed at the session's memory limit of %s",

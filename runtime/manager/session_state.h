@@ -83,7 +83,7 @@ struct session {
 
 	TAILQ_HEAD(, exec) execs;
 	size_t running_execs, background_execs; /* the second are among the first */
-	int64_t oom_kills_seen;                 /* when a command last ended */
+	int64_t oom_kills_seen;                 /* when a monitor last reported an exit */
 	size_t open_ports, running_tools;
 	LIST_HEAD(, fetch) fetches;
 	LIST_HEAD(, approval) approvals;

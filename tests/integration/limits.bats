@@ -46,6 +46,15 @@ hog() {
 	sessionctl destroy "$id"
 }
 
+@test "a command that offers init to the kernel ends its own session, as out of memory" {
+	local id
+	id=$(sessionctl create --image busybox --memory 32M)
+	not sessionctl exec "$id" sh -c 'echo 1000 >/proc/1/oom_score_adj; echo 0 >/proc/self/oom_score_adj
+		for i in $(seq 12); do dd if=/dev/zero bs=4M count=1 | sleep 20 & done; wait'
+	end_reason() { sessionctl inspect --json "$id" | jq -r .end_reason; }
+	eventually prints out_of_memory end_reason
+}
+
 @test "a fork bomb stays within its limit, spares its neighbour, and can be destroyed" {
 	needs_root "it counts processes by the session's own uid"
 	local id neighbour uid
