@@ -40,6 +40,19 @@ os.system("sleep 3001")'
 	sessionctl destroy "$victim" "$other"
 }
 
+@test "a lock reaches the host and other sessions through a ro mount, but not through a cow one" {
+	local holder mounts=(--mount "$BATS_TEST_TMPDIR:/ro:ro" --mount "$BATS_TEST_TMPDIR:/cow:cow")
+	touch "$BATS_TEST_TMPDIR"/{shared,apart}
+	holder=$(sessionctl create "${TOOLS[@]}" "${mounts[@]}")
+	sessionctl exec -d "$holder" sh -c 'exec 5</ro/shared 6</cow/apart; flock 5; flock 6; sleep 3003'
+	eventually prints 1 running 'sleep 3003'
+	run -1 flock -n "$BATS_TEST_TMPDIR/shared" true
+	run -1 sessionctl run "${TOOLS[@]}" "${mounts[@]}" flock -n /ro/shared true
+	flock -n "$BATS_TEST_TMPDIR/apart" true
+	sessionctl run "${TOOLS[@]}" "${mounts[@]}" flock -n /cow/apart true
+	sessionctl destroy "$holder"
+}
+
 @test "no file that a tenant's session can read tells of another tenant's" {
 	local victim id volumes='' search
 	((EUID != 0)) || volumes='{"name": "s3cret", "target": "/v", "size": "16M"}'
