@@ -18,6 +18,7 @@
 #include "runtime/base/file.h"
 #include "runtime/manager/schema.h"
 #include "runtime/manager/session_end.h"
+#include "runtime/manager/session_start.h"
 #include "runtime/manager/tenant_state.h"
 #include "tests/fuzz/target.h"
 
@@ -67,6 +68,14 @@ void gateway_process_replace(struct gateway_process *process, const char *why)
 	abort();
 }
 
+/* This stands in for runtime/manager/session_start.c, so a create goes as far as its sandbox. */
+int session_start(struct session *session, struct error *err)
+{
+	REQUIRE(session->environment->mount_count == 0 && !session->environment->host_view.on);
+	REQUIRE(allowlist_has_bound(session->environment->network, LIST_CEILING));
+	return error_set(err, ERROR_UNAVAILABLE, "no sandbox can be made");
+}
+
 static inline const char *make_key_file(void)
 {
 	static char path[32];
@@ -114,8 +123,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 					  .config = &stage.config,
 					  .database = database_open(":memory:", &err),
 					  .run_fd = make_empty_folder(),
-					  .draining = true,
 					  .network = &stage.network };
+	for (int job = 0; job < CGROUP_JOB_COUNT; job++)
+		stage.manager.cgroups.top.paths[job] = strdup("/dev/null");
 	TAILQ_INIT(&stage.manager.sessions);
 	TAILQ_INIT(&stage.manager.unrecorded);
 	REQUIRE(stage.manager.database && schema_apply(stage.manager.database, &err) == 0);

@@ -7,6 +7,29 @@
 
 #define MOST_STEPS 8
 
+/* These four stand in for netns/link_change.c, as the session has no link. */
+int network_set_policy(struct network_link *link, const struct allowlist *policy,
+		       const struct allowlist *revoked, struct error *err)
+{
+	return 0;
+}
+
+void network_decide(struct network_link *link, const char *host, uint16_t port,
+		    enum verdict verdict)
+{
+	abort();
+}
+
+void network_link_count(struct network_link *link, uint64_t sent)
+{
+	abort();
+}
+
+uint64_t network_link_egress(const struct network_link *link)
+{
+	abort();
+}
+
 static bool is_served(const char *request, const char *end)
 {
 	static const char *const paths[] = {
@@ -21,7 +44,12 @@ static bool is_served(const char *request, const char *end)
 		" /v1/hold ",
 		" /sandboxes ",
 		" /v1/sessions/s/charge ",
+		" /v1/sessions/s/allow ",
+		" /v1/sessions/s/revoke ",
+		" /v1/sessions/s/hosts ",
+		" /v1/approvals",
 		" /v2/sandboxes?",
+		" /sandboxes/s/network ",
 		" /sandboxes/s/timeout ",
 	};
 	const char *path = memchr(request, ' ', end - request);

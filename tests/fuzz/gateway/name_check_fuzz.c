@@ -1,8 +1,10 @@
 /*
  * The input is a conversation: the client starts, and each TURN passes the word to the other side.
  * Its verdict must not depend on how it is split, nor on whether the check sees what it calls
- * skippable. A lenient server must find no other Host in the requests that were cleared.
+ * skippable. A lenient server must find no other Host in the requests that were cleared, and a
+ * ClientHello that was cleared must spell the name.
  */
+#include <ctype.h>
 #include <llhttp.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -12,6 +14,7 @@
 
 #define NAME "a.example"
 #define TURN "<>"
+#define RECORD_HEADER 5
 
 struct relay {
 	struct name_check *check;
@@ -107,6 +110,21 @@ static void serve(const char *requests, size_t length)
 	}
 }
 
+/* The name may be split between records. */
+static void require_name_in_records(const uint8_t *records, size_t length)
+{
+	AUTO_FREE char *joined = malloc(length);
+	size_t used = 0;
+
+	for (size_t at = 0; at + RECORD_HEADER <= length;) {
+		size_t end = at + RECORD_HEADER + (records[at + 3] << 8 | records[at + 4]);
+
+		for (at += RECORD_HEADER; at < MIN(end, length); at++)
+			joined[used++] = (char)tolower(records[at]);
+	}
+	REQUIRE(memmem(joined, used, NAME, strlen(NAME)));
+}
+
 static void release(struct relay *relay)
 {
 	name_check_free(relay->check);
@@ -133,6 +151,8 @@ static void check_port(uint16_t port, const char *data, size_t size)
 	REQUIRE(port == 80 ? whole.cleared == bytes.cleared : whole.cleared <= bytes.cleared);
 	if (whole.status != NAME_CHECK_DONE)
 		serve(bytes.sent, bytes.cleared);
+	if (port == 80 && name_check_protocol(whole.check) == NAME_CHECK_TLS && whole.cleared > 0)
+		require_name_in_records((const uint8_t *)whole.sent, whole.cleared);
 	require_same(&bytes, converse(port, data, size, 1, 3));
 	require_same(&bytes, converse(port, data, size, 1, UINT64_MAX));
 	release(&whole);
