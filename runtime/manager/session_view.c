@@ -24,9 +24,6 @@ int session_view_admit(struct session *session, struct error *err)
 			  "host_view: only the manager's own user may, on its unix socket");
 		return error_remedy(err, "use an image");
 	}
-	if (session->environment->request_rules.count > 0)
-		return error_set(err, ERROR_INVALID,
-				 "host_view: cannot be combined with rules for requests");
 	widen_defaults(session->environment);
 	return 0;
 }

@@ -143,6 +143,35 @@ static int check_secrets(const struct environment *environment, struct error *er
 	return 0;
 }
 
+/* Each of these needs an image. */
+static int check_view_is_alone(const struct environment *environment, struct error *err)
+{
+	const struct {
+		const char *key;
+		bool asked;
+	} others[] = {
+		{ "image", environment->image },
+		{ "rootfs", environment->rootfs != ROOTFS_READ_ONLY },
+		{ "mounts", environment->mount_count > 0 },
+		{ "volumes", environment->volume_count > 0 },
+		{ "packages", json_object_size(environment->recipe.packages) > 0 },
+		{ "setup", json_array_size(environment->recipe.setup) > 0 },
+		{ "build: prepare", json_array_size(environment->recipe.prepare) > 0 },
+		{ "secrets", json_array_size(environment->secrets) > 0 },
+		{ "request_rules", environment->request_rules.count > 0 },
+		{ "locked", environment->locked },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(others); i++) {
+		if (!others[i].asked)
+			continue;
+		error_set(err, ERROR_INVALID, "%s: cannot be combined with host_view",
+			  others[i].key);
+		return error_remedy(err, "remove one of them");
+	}
+	return 0;
+}
+
 static int fill(struct environment *environment, json_t *document, struct error *err)
 {
 	environment->document = json_incref(document);
@@ -155,11 +184,11 @@ static int fill(struct environment *environment, json_t *document, struct error 
 	if (fields_read(document, keys, environment, err) < 0 ||
 	    check_secrets(environment, err) < 0)
 		return -1;
-	if (environment->host_view.on && host_view_check_alone(document, err) < 0)
-		return -1;
 	if (request_rules_add_allowed(&environment->request_rules,
 				      json_object_get(document, "network"), err) < 0)
 		return error_prefix(err, "network");
+	if (environment->host_view.on && check_view_is_alone(environment, err) < 0)
+		return -1;
 	for (size_t i = 0; i < environment->mount_count; i++)
 		if (volume_mounts_check_apart(environment->volumes, environment->volume_count,
 					      environment->mounts[i].target, err) < 0)

@@ -81,24 +81,3 @@ int field_host_view(json_t *value, void *member, struct error *err)
 				    .umask = 022 };
 	return fields_read(value, fields, view, err);
 }
-
-static bool asks_for_something(const json_t *value)
-{
-	return json_is_true(value) || json_array_size(value) > 0 || json_object_size(value) > 0 ||
-	       (json_is_string(value) && strcmp(json_string_value(value), "read-only") != 0);
-}
-
-int host_view_check_alone(const json_t *document, struct error *err)
-{
-	static const char *const others[] = { "image",   "rootfs",        "mounts",
-					      "volumes", "packages",      "setup",
-					      "secrets", "request_rules", "locked" };
-
-	for (size_t i = 0; i < COUNT_OF(others); i++) {
-		if (!asks_for_something(json_object_get(document, others[i])))
-			continue;
-		error_set(err, ERROR_INVALID, "%s: cannot be combined with host_view", others[i]);
-		return error_remedy(err, "remove one of them");
-	}
-	return 0;
-}

@@ -25,6 +25,3 @@ struct host_view {
 
 field_reader field_host_view;       /* struct host_view */
 field_reader field_host_view_depth; /* uint64_t */
-
-/* Fails if the session's `document` also asks for something that needs an image. */
-MUST_CHECK int host_view_check_alone(const json_t *document, struct error *err);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "runtime/policy/preset.h"
 #include "runtime/policy/request_path.h"
 
 #define MAX_ITEMS 256
@@ -81,7 +82,7 @@ static int read_host(json_t *value, void *member, struct error *err)
 
 	if (field_string(value, &text, err) < 0)
 		return -1;
-	if (!strcasestr(text, "udp://") && !strcasestr(text, "preset:"))
+	if (!strcasestr(text, "udp://") && !preset_is_named(text))
 		return host_pattern_parse(text, member, err);
 	error_set(err, ERROR_INVALID, "\"%.100s\" cannot have rules", text);
 	return error_remedy(err, "give one TCP host, such as api.example.com");

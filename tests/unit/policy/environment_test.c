@@ -66,6 +66,33 @@ static void mistakes_name_their_key(void **state)
 	assert_refusals(rows, COUNT_OF(rows));
 }
 
+static void a_host_view_stands_alone(void **state)
+{
+	static const struct refusal rows[] = {
+		{ "{'host_view': {}, 'image': 'read-only'}", "image: cannot be combined" },
+		{ "{'host_view': {}, 'rootfs': 'ephemeral'}", "rootfs: cannot be combined" },
+		{ "{'host_view': {}, 'build': {'prepare': ['a']}}", "prepare: cannot be combined" },
+		{ "{'host_view': {}, 'secrets': ['A']}", "secrets: cannot be combined" },
+		{ "{'host_view': {}, 'network': {'allow': [{'host': 'a', 'methods': ['GET']}]}}",
+		  "request_rules: cannot be combined" },
+	};
+
+	assert_refusals(rows, COUNT_OF(rows));
+	assert_described("{'host_view': {}, 'rootfs': 'Read-Only', 'mounts': []}", "rootfs",
+			 "'read-only'");
+}
+
+static void a_host_that_resembles_a_preset_can_have_rules(void **state)
+{
+	static const struct refusal rows[] = {
+		{ "{'request_rules': [{'host': 'preset:pip'}]}", "cannot have rules" },
+	};
+
+	assert_refusals(rows, COUNT_OF(rows));
+	assert_described("{'request_rules': [{'host': 'a.preset:443'}]}", "request_rules",
+			 "[{'host': 'a.preset:443', 'methods': null, 'paths': null}]");
+}
+
 static void lifetimes_and_volumes_are_read(void **state)
 {
 	static const char text[] =
@@ -187,6 +214,8 @@ int main(void)
 		cmocka_unit_test(the_defaults_are_closed),
 		cmocka_unit_test(settings_are_read_and_described),
 		cmocka_unit_test(mistakes_name_their_key),
+		cmocka_unit_test(a_host_view_stands_alone),
+		cmocka_unit_test(a_host_that_resembles_a_preset_can_have_rules),
 		cmocka_unit_test(lifetimes_and_volumes_are_read),
 		cmocka_unit_test(bad_lifetimes_and_volumes_are_refused),
 		cmocka_unit_test(every_lifetime_survives_its_description_as_text),
