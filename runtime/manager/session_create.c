@@ -45,9 +45,9 @@ static int find_image(struct session *session, const struct environment_choice *
 	if (session->environment->host_view.on)
 		return session_view_admit(session, err);
 	if (!image) {
-
-		/* With no program to run, it can do with an empty root. */
-		if (session->environment->exec == EXEC_NEVER)
+		/* With no program to run and nothing to build, it can do with an empty root. */
+		if (session->environment->exec == EXEC_NEVER &&
+		    recipe_is_empty(&session->environment->recipe))
 			return 0;
 		error_set(err, ERROR_INVALID, "the session has no image");
 		return error_remedy(err, "set \"image\" to one that `sessionctl image ls` lists");

@@ -55,6 +55,7 @@ sys.stdout.buffer.write(s.makefile("rb").read())'
 		400|POST|/v1/sessions|{"image": "busybox", "image": "x"}|duplicate
 		400|POST|/v1/sessions|{"image": "busybox", "netwrok": {}}|network
 		400|POST|/v1/sessions|{}|no image
+		400|POST|/v1/sessions|{"exec": false, "setup": ["true"]}|no image
 		400|POST|/v1/sessions|{"image": "busybox", "name": "0123456789abcdef"}|mistaken
 		404|POST|/v1/sessions|{"image": "absent"}|absent
 		400|POST|/v1/run|{"session": {"image": "busybox"}}|no Entrypoint
