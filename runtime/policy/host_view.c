@@ -1,7 +1,6 @@
 #include "runtime/policy/host_view.h"
 
 #include <limits.h>
-#include <string.h>
 
 static int read_path(json_t *value, void *member, struct error *err)
 {
